@@ -1,0 +1,62 @@
+import js from "@eslint/js";
+import { defineConfig, globalIgnores } from "eslint/config";
+import globals from "globals";
+import tseslint from "typescript-eslint";
+
+/** What each folder of src/ may import, besides `records` and `events`. See docs/architecture.md. */
+const layers = {
+  cli: ["api", "console", "backend", "closure"],
+  api: ["plan", "backend", "closure", "io", "task", "operators", "console"],
+  console: [],
+  plan: ["closure", "io", "operators"],
+  backend: ["scheduler", "plan", "executor", "io"],
+  scheduler: ["plan"],
+  executor: ["plan", "shuffle", "io", "closure", "task", "operators"],
+  operators: ["task"],
+  shuffle: [],
+  io: [],
+  closure: [],
+  task: [],
+  records: [],
+  events: [],
+};
+
+const importDirections = Object.entries(layers).map(([folder, allowed]) => {
+  const open = [folder, ...allowed, "records", "events"];
+  const closed = Object.keys(layers).filter((other) => !open.includes(other));
+  const patterns = [
+    {
+      regex: `^(\\.\\./)+(${closed.join("|")})/`,
+      message: `src/${folder} may import only from: ${[...new Set(open)].join(", ")}.`,
+    },
+  ];
+  return {
+    files: [`src/${folder}/**`],
+    rules: { "no-restricted-imports": ["error", { patterns }] },
+  };
+});
+
+export default defineConfig(
+  globalIgnores(["dist", "bench/.work"]),
+  js.configs.recommended,
+  tseslint.configs.recommended,
+  {
+    languageOptions: { globals: globals.node },
+    rules: {
+      eqeqeq: ["error", "smart"],
+      "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_" }],
+    },
+  },
+  {
+    files: ["src/**"],
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+    },
+  },
+  {
+    files: ["test/**"],
+    languageOptions: { globals: globals.mocha },
+    rules: { "@typescript-eslint/no-explicit-any": "off" },
+  },
+  importDirections,
+);

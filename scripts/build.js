@@ -1,0 +1,28 @@
+// Bundles src/ into dist/. Node loads a few bundles several times faster than a file for each
+// module, and every run pays for loading twice: in the driver and in each executor.
+import { build } from "esbuild";
+import { rmSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+
+/** Each becomes dist/<name>.js. All bundles lie in that one folder, so they find each other by name. */
+const entryPoints = {
+  index: "src/index.ts",
+  cli: "src/cli/main.ts",
+  executor: "src/backend/local/executor-main.ts",
+};
+
+rmSync(new URL("../dist", import.meta.url), { recursive: true, force: true });
+await build({
+  absWorkingDir: root,
+  entryPoints,
+  outdir: "dist",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  packages: "external",
+  logLevel: "warning",
+});

@@ -1,0 +1,157 @@
+/** What happens during a run, with Spark's names in camelCase. Times are epoch milliseconds. */
+
+export interface StorageLevelInfo {
+  readonly useDisk: boolean;
+  readonly useMemory: boolean;
+  readonly deserialized: boolean;
+  readonly replication: number;
+}
+
+export interface RddInfo {
+  readonly id: number;
+  /** Spark's class for this node, such as `ShuffledRDD`. */
+  readonly className: string;
+  /** The name given by `setName`, or else the class. */
+  readonly name: string;
+  readonly numPartitions: number;
+  readonly parentIds: readonly number[];
+  /** Such as `map at job.ts:12`. */
+  readonly callSite: string;
+  /** RDDs that one API call made share a scope. */
+  readonly scope: { readonly id: number; readonly name: string };
+  readonly storageLevel: StorageLevelInfo;
+}
+
+export interface StageInfo {
+  readonly stageId: number;
+  readonly attemptNumber: number;
+  /** The call that made its last RDD or, for a result stage, the action. */
+  readonly name: string;
+  /** The tasks of this attempt: only the partitions that were missing. */
+  readonly numTasks: number;
+  readonly parentIds: readonly number[];
+  /** The stage's RDDs, its last one first. */
+  readonly rddInfos: readonly RddInfo[];
+  /** The shuffle that it writes; absent for a result stage. */
+  readonly shuffleDepId?: number;
+  /** Absent for a stage that has not been submitted, or was skipped. */
+  readonly submissionTime?: number;
+  readonly completionTime?: number;
+  readonly failureReason?: string;
+}
+
+export interface TaskInfo {
+  readonly taskId: number;
+  /** Its place in the stage attempt's task set. */
+  readonly index: number;
+  readonly attemptNumber: number;
+  readonly partitionId: number;
+  readonly executorId: string;
+  readonly host: string;
+  readonly launchTime: number;
+  readonly finishTime?: number;
+  readonly failed: boolean;
+  readonly killed: boolean;
+}
+
+export interface TaskMetrics {
+  executorRunTime: number;
+  inputMetrics: { bytesRead: number; recordsRead: number };
+  outputMetrics: { bytesWritten: number; recordsWritten: number };
+  shuffleReadMetrics: { totalBytesRead: number; recordsRead: number };
+  shuffleWriteMetrics: { bytesWritten: number; recordsWritten: number };
+  diskBytesSpilled: number;
+  resultSize: number;
+}
+
+export function emptyTaskMetrics(): TaskMetrics {
+  return {
+    executorRunTime: 0,
+    inputMetrics: { bytesRead: 0, recordsRead: 0 },
+    outputMetrics: { bytesWritten: 0, recordsWritten: 0 },
+    shuffleReadMetrics: { totalBytesRead: 0, recordsRead: 0 },
+    shuffleWriteMetrics: { bytesWritten: 0, recordsWritten: 0 },
+    diskBytesSpilled: 0,
+    resultSize: 0,
+  };
+}
+
+/** The closed set of reasons for which a task ends. */
+export type TaskEndReason =
+  | { readonly kind: "Success" }
+  | { readonly kind: "ExceptionFailure"; readonly description: string; readonly stack: string }
+  | { readonly kind: "FetchFailed"; readonly description: string; readonly shuffleId: number }
+  | { readonly kind: "ExecutorLostFailure"; readonly description: string }
+  | { readonly kind: "TaskKilled"; readonly description: string };
+
+export type JobResult =
+  { readonly kind: "JobSucceeded" } | { readonly kind: "JobFailed"; readonly exception: Error };
+
+export type LogLevel = "debug" | "info" | "warn" | "error";
+
+interface TaskEvent {
+  readonly stageId: number;
+  readonly stageAttemptId: number;
+  readonly taskInfo: TaskInfo;
+}
+
+/** Each listener method, with the event that it receives. */
+export interface SparkEvents {
+  onApplicationStart: {
+    readonly appName: string;
+    readonly appId: string;
+    readonly time: number;
+    readonly sparkProperties: Readonly<Record<string, string>>;
+  };
+  onApplicationEnd: { readonly time: number };
+  onJobStart: {
+    readonly jobId: number;
+    readonly time: number;
+    /** Every stage of the job, also those that will be skipped. */
+    readonly stageInfos: readonly StageInfo[];
+    readonly stageIds: readonly number[];
+    /** `callSite.short`, and `spark.jobGroup.id` and `spark.job.description` when set. */
+    readonly properties: Readonly<Record<string, string>>;
+  };
+  onJobEnd: { readonly jobId: number; readonly time: number; readonly jobResult: JobResult };
+  onStageSubmitted: { readonly stageInfo: StageInfo };
+  onStageCompleted: { readonly stageInfo: StageInfo };
+  onTaskStart: TaskEvent;
+  /** vonk's own: a running task's metrics so far, a few times a second. */
+  onTaskProgress: TaskEvent & {
+    /** How much of its input the task has read, from 0 to 1, where the size is known. */
+    readonly fraction: number | undefined;
+    readonly taskMetrics: TaskMetrics;
+  };
+  onTaskEnd: TaskEvent & {
+    readonly taskType: "ShuffleMapTask" | "ResultTask";
+    readonly reason: TaskEndReason;
+    readonly taskMetrics: TaskMetrics;
+  };
+  onExecutorAdded: { readonly time: number; readonly executorId: string };
+  onExecutorRemoved: {
+    readonly time: number;
+    readonly executorId: string;
+    readonly reason: string;
+  };
+  /** A cached partition was stored or, with both sizes 0, dropped. */
+  onBlockUpdated: {
+    readonly rddId: number;
+    readonly partitionId: number;
+    readonly memSize: number;
+    readonly diskSize: number;
+  };
+  onUnpersistRDD: { readonly rddId: number };
+  /** vonk's own: a line of the log, at any level. */
+  onLog: {
+    readonly time: number;
+    readonly level: LogLevel;
+    readonly component: string;
+    readonly message: string;
+  };
+}
+
+/** An object with a method for each event that it cares about. */
+export type SparkListener = {
+  readonly [Name in keyof SparkEvents]?: (event: SparkEvents[Name]) => void;
+};

@@ -1,0 +1,6 @@
+/** A failure that vonk reports on purpose. Its message names the cause, the place and the fix. */
+export class SparkException extends Error {
+  static {
+    this.prototype.name = "SparkException";
+  }
+}
