@@ -1,0 +1,98 @@
+import { tmpdir } from "node:os";
+import { LOG_LEVELS } from "../console/log-levels.ts";
+import type { SparkConf } from "./conf.ts";
+import { warningAboutName } from "./setting-names.ts";
+import {
+  commaList,
+  duration,
+  memorySize,
+  oneOf,
+  parseValue,
+  size,
+  someText,
+  trueOrFalse,
+  wholeNumber,
+  type ValueKind,
+} from "./setting-values.ts";
+
+interface Setting<T> {
+  readonly key: string;
+  readonly kind: ValueKind<T>;
+  readonly fallback: (conf: SparkConf) => T;
+}
+
+function optional<T>(key: string, kind: ValueKind<T>): Setting<T | undefined> {
+  return { key, kind, fallback: () => undefined };
+}
+
+function setting<T>(key: string, kind: ValueKind<T>, value: NoInfer<T>): Setting<T> {
+  return { key, kind, fallback: () => value };
+}
+
+function computed<T>(
+  key: string,
+  kind: ValueKind<T>,
+  fallback: (conf: SparkConf) => NoInfer<T>,
+): Setting<T> {
+  return { key, kind, fallback };
+}
+
+/** Spark's own switch for the bar, which `spark.vonk.progress` overrides. */
+const SHOW_CONSOLE_PROGRESS = "spark.ui.showConsoleProgress";
+
+/** Every setting that vonk reads. Sizes are bytes and times milliseconds. See docs/command.md. */
+export const SETTINGS = {
+  master: setting("spark.master", someText, "local[*]"),
+  appName: setting("spark.app.name", someText, "vonk"),
+  logLevel: setting("spark.log.level", oneOf(LOG_LEVELS), "warn"),
+  logLineage: setting("spark.logLineage", trueOrFalse, false),
+  progress: computed("spark.vonk.progress", oneOf(["bar", "none"]), (conf) =>
+    conf.getBoolean(SHOW_CONSOLE_PROGRESS, process.stderr.isTTY === true) ? "bar" : "none",
+  ),
+  defaultParallelism: optional("spark.default.parallelism", wholeNumber(1)),
+  localDir: computed("spark.local.dir", someText, () => tmpdir()),
+  executorMemory: optional("spark.executor.memory", memorySize),
+  driverMemory: optional("spark.driver.memory", memorySize),
+  /** 0 means no limit. */
+  maxResultSize: setting("spark.driver.maxResultSize", size, 1024 ** 3),
+  maxRecordSize: optional("spark.vonk.maxRecordSize", size),
+  inProcess: setting("spark.vonk.inProcess", trueOrFalse, false),
+  localExecution: setting("spark.localExecution.enabled", trueOrFalse, false),
+  files: computed("spark.files", commaList, () => []),
+  checkpointDir: optional("spark.checkpoint.dir", someText),
+  localityWait: setting("spark.locality.wait", duration, 3000),
+  initialNumPartitions: setting("spark.rdd.limit.initialNumPartitions", wholeNumber(1), 1),
+  scaleUpFactor: setting("spark.rdd.limit.scaleUpFactor", wholeNumber(1), 4),
+  forceSpillRecords: optional("spark.shuffle.spill.numElementsForceSpillThreshold", wholeNumber(1)),
+};
+
+type Values = {
+  readonly [Field in keyof typeof SETTINGS]: ReturnType<(typeof SETTINGS)[Field]["fallback"]>;
+};
+
+export interface Settings extends Values {
+  readonly executorEnv: Readonly<Record<string, string>>;
+  /** One for each setting whose name looks mistyped. */
+  readonly warnings: readonly string[];
+}
+
+/** The names of the settings that vonk reads, besides `spark.executorEnv.*`. */
+export const SETTING_NAMES: readonly string[] = [
+  ...Object.values(SETTINGS).map(({ key }) => key),
+  SHOW_CONSOLE_PROGRESS,
+];
+
+/** Parses and checks every setting that vonk reads. A bad value throws, naming the setting. */
+export function readSettings(conf: SparkConf): Settings {
+  const values = Object.entries<Setting<unknown>>(SETTINGS).map(
+    ([field, { key, kind, fallback }]) => [
+      field,
+      conf.contains(key) ? parseValue(key, kind, conf.get(key)) : fallback(conf),
+    ],
+  );
+  return {
+    ...(Object.fromEntries(values) as Values),
+    executorEnv: Object.fromEntries(conf.getExecutorEnv()),
+    warnings: conf.getAll().flatMap(([key]) => warningAboutName(key, SETTING_NAMES) ?? []),
+  };
+}

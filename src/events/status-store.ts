@@ -1,0 +1,306 @@
+import {
+  emptyTaskMetrics,
+  type SparkEvents,
+  type SparkListener,
+  type StageInfo,
+  type TaskMetrics,
+} from "./events.ts";
+import type {
+  ApplicationStatus,
+  CachedRddStatus,
+  ExecutorStatus,
+  JobStatus,
+  StageStatus,
+  TaskStatus,
+} from "./status.ts";
+
+/** How many of each the store keeps. The oldest go first, and never one that is still running. */
+export interface Retention {
+  readonly jobs: number;
+  readonly stages: number;
+  readonly tasks: number;
+  readonly executors: number;
+}
+
+const DEFAULT_RETENTION: Retention = { jobs: 1000, stages: 2000, tasks: 50_000, executors: 1000 };
+
+/** Folds the events of a run into its present state, in bounded memory. Views only read it. */
+export class StatusStore implements SparkListener {
+  application: ApplicationStatus | undefined;
+  /** What was dropped to stay within the retention, so that a view can say so. */
+  readonly forgotten = { jobs: 0, stages: 0, tasks: 0 };
+
+  private readonly jobsById = new Map<number, JobStatus>();
+  private readonly attemptsByStageId = new Map<number, StageStatus[]>();
+  private readonly executorsById = new Map<string, ExecutorStatus>();
+  private readonly blocksByRddId = new Map<number, Map<number, SparkEvents["onBlockUpdated"]>>();
+  private readonly runningJobs = new Set<JobStatus>();
+  private readonly runningStages = new Set<StageStatus>();
+  private readonly retention: Retention;
+  private keptTasks = 0;
+
+  constructor(retention: Partial<Retention> = {}) {
+    this.retention = { ...DEFAULT_RETENTION, ...retention };
+  }
+
+  jobs(): JobStatus[] {
+    return [...this.jobsById.values()];
+  }
+
+  activeJobs(): JobStatus[] {
+    return [...this.runningJobs];
+  }
+
+  /** Every attempt of every stage. */
+  stages(): StageStatus[] {
+    return [...this.attemptsByStageId.values()].flat();
+  }
+
+  /** Lowest id first. */
+  activeStages(): StageStatus[] {
+    return [...this.runningStages].sort((a, b) => a.info.stageId - b.info.stageId);
+  }
+
+  /** One attempt of a stage; by default its latest. */
+  stage(stageId: number, attemptNumber?: number): StageStatus | undefined {
+    const attempts = this.attemptsByStageId.get(stageId);
+    if (attemptNumber === undefined) return attempts?.at(-1);
+    return attempts?.find(({ info }) => info.attemptNumber === attemptNumber);
+  }
+
+  executors(): ExecutorStatus[] {
+    return [...this.executorsById.values()];
+  }
+
+  cachedRdd(rddId: number): CachedRddStatus {
+    const blocks = [...(this.blocksByRddId.get(rddId)?.values() ?? [])];
+    return {
+      cachedPartitions: blocks.length,
+      memSize: blocks.reduce((sum, block) => sum + block.memSize, 0),
+      diskSize: blocks.reduce((sum, block) => sum + block.diskSize, 0),
+    };
+  }
+
+  onApplicationStart({ time, ...application }: SparkEvents["onApplicationStart"]): void {
+    this.application = { ...application, startTime: time };
+  }
+
+  onApplicationEnd({ time }: SparkEvents["onApplicationEnd"]): void {
+    if (this.application) this.application.endTime = time;
+  }
+
+  onJobStart({ jobId, time, stageIds, stageInfos, properties }: SparkEvents["onJobStart"]): void {
+    const job: JobStatus = {
+      jobId,
+      name: properties["callSite.short"] ?? `Job ${jobId}`,
+      group: properties["spark.jobGroup.id"],
+      description: properties["spark.job.description"],
+      stageIds,
+      submissionTime: time,
+      state: "running",
+    };
+    this.jobsById.set(jobId, job);
+    this.runningJobs.add(job);
+    for (const info of stageInfos) if (!this.stage(info.stageId)) this.addStage(info);
+  }
+
+  onJobEnd({ jobId, time, jobResult }: SparkEvents["onJobEnd"]): void {
+    const job = this.jobsById.get(jobId);
+    if (!job) return;
+    this.runningJobs.delete(job);
+    job.completionTime = time;
+    job.state = jobResult.kind === "JobSucceeded" ? "succeeded" : "failed";
+    if (jobResult.kind === "JobFailed") job.failureReason = jobResult.exception.message;
+
+    const needed = new Set(this.activeJobs().flatMap(({ stageIds }) => stageIds));
+    for (const stageId of job.stageIds) {
+      const stage = this.stage(stageId);
+      if (stage?.state !== "pending" || needed.has(stageId)) continue;
+      stage.state = job.state === "succeeded" ? "skipped" : "unreached";
+    }
+    this.forgetOldJobs();
+    this.forgetOldStages(needed);
+  }
+
+  onStageSubmitted({ stageInfo }: SparkEvents["onStageSubmitted"]): void {
+    const stage =
+      this.stage(stageInfo.stageId, stageInfo.attemptNumber) ?? this.addStage(stageInfo);
+    stage.info = stageInfo;
+    stage.state = "active";
+    this.runningStages.add(stage);
+    this.skipPendingAncestors(stageInfo);
+  }
+
+  onStageCompleted({ stageInfo }: SparkEvents["onStageCompleted"]): void {
+    const stage = this.stage(stageInfo.stageId, stageInfo.attemptNumber);
+    if (!stage) return;
+    stage.info = stageInfo;
+    stage.state = stageInfo.failureReason === undefined ? "complete" : "failed";
+    this.runningStages.delete(stage);
+  }
+
+  onTaskStart({ stageId, stageAttemptId, taskInfo }: SparkEvents["onTaskStart"]): void {
+    const task: TaskStatus = { stageId, info: taskInfo, metrics: emptyTaskMetrics() };
+    this.stage(stageId, stageAttemptId)?.runningTasks.set(taskInfo.taskId, task);
+    this.executorsById.get(taskInfo.executorId)?.runningTasks.set(taskInfo.taskId, task);
+  }
+
+  onTaskProgress(event: SparkEvents["onTaskProgress"]): void {
+    const stage = this.stage(event.stageId, event.stageAttemptId);
+    const task = stage?.runningTasks.get(event.taskInfo.taskId);
+    if (!stage || !task) return;
+    task.fraction = event.fraction;
+    replaceMetrics(stage, task, event.taskMetrics);
+  }
+
+  onTaskEnd(event: SparkEvents["onTaskEnd"]): void {
+    const { stageId, taskInfo: info, reason } = event;
+    const succeeded = reason.kind === "Success";
+    const killed = reason.kind === "TaskKilled";
+    const executor = this.executorsById.get(info.executorId);
+    if (executor) {
+      executor.runningTasks.delete(info.taskId);
+      if (succeeded) executor.finishedTasks++;
+      else if (!killed) executor.failedTasks++;
+    }
+
+    const stage = this.stage(stageId, event.stageAttemptId);
+    if (!stage) return;
+    // An event log may hold a task's end without its start.
+    const task = stage.runningTasks.get(info.taskId) ?? {
+      stageId,
+      info,
+      metrics: emptyTaskMetrics(),
+    };
+    task.info = info;
+    task.reason = reason;
+    replaceMetrics(stage, task, event.taskMetrics);
+    stage.runningTasks.delete(info.taskId);
+    stage.endedTasks.push(task);
+    if (succeeded) stage.finishedTasks++;
+    else if (killed) stage.killedTasks++;
+    else stage.failedTasks++;
+    if (++this.keptTasks > this.retention.tasks) this.forgetOldTasks();
+  }
+
+  onExecutorAdded({ executorId, time }: SparkEvents["onExecutorAdded"]): void {
+    this.executorsById.set(executorId, {
+      executorId,
+      addTime: time,
+      runningTasks: new Map(),
+      finishedTasks: 0,
+      failedTasks: 0,
+    });
+    for (const [id, executor] of this.executorsById) {
+      if (this.executorsById.size <= this.retention.executors) break;
+      if (executor.removeTime !== undefined) this.executorsById.delete(id);
+    }
+  }
+
+  onExecutorRemoved({ executorId, time, reason }: SparkEvents["onExecutorRemoved"]): void {
+    const executor = this.executorsById.get(executorId);
+    if (!executor) return;
+    executor.removeTime = time;
+    executor.removeReason = reason;
+  }
+
+  onBlockUpdated(block: SparkEvents["onBlockUpdated"]): void {
+    const blocks = this.blocksByRddId.get(block.rddId) ?? new Map();
+    if (block.memSize + block.diskSize > 0) blocks.set(block.partitionId, block);
+    else blocks.delete(block.partitionId);
+    if (blocks.size > 0) this.blocksByRddId.set(block.rddId, blocks);
+    else this.blocksByRddId.delete(block.rddId);
+  }
+
+  onUnpersistRDD({ rddId }: SparkEvents["onUnpersistRDD"]): void {
+    this.blocksByRddId.delete(rddId);
+  }
+
+  private addStage(info: StageInfo): StageStatus {
+    const stage: StageStatus = {
+      info,
+      state: "pending",
+      runningTasks: new Map(),
+      endedTasks: [],
+      finishedTasks: 0,
+      failedTasks: 0,
+      killedTasks: 0,
+      metrics: emptyTaskMetrics(),
+    };
+    const earlier = this.attemptsByStageId.get(info.stageId) ?? [];
+    this.attemptsByStageId.set(info.stageId, [...earlier, stage]);
+    return stage;
+  }
+
+  /** A stage starts only when its input is there, so ancestors that have not run are not needed. */
+  private skipPendingAncestors(info: StageInfo): void {
+    const toVisit = [...info.parentIds];
+    for (const stageId of toVisit) {
+      const stage = this.stage(stageId);
+      if (stage?.state !== "pending") continue;
+      stage.state = "skipped";
+      toVisit.push(...stage.info.parentIds);
+    }
+  }
+
+  private forgetOldJobs(): void {
+    for (const [jobId, job] of this.jobsById) {
+      if (this.jobsById.size <= this.retention.jobs) break;
+      if (job.state === "running") continue;
+      this.jobsById.delete(jobId);
+      this.forgotten.jobs++;
+    }
+  }
+
+  private forgetOldStages(needed: ReadonlySet<number>): void {
+    for (const [stageId, attempts] of this.attemptsByStageId) {
+      if (this.attemptsByStageId.size <= this.retention.stages) break;
+      if (needed.has(stageId)) continue;
+      for (const stage of attempts) {
+        this.forgetTasksOf(stage, stage.endedTasks.length);
+        this.runningStages.delete(stage);
+      }
+      this.attemptsByStageId.delete(stageId);
+      this.forgotten.stages++;
+    }
+  }
+
+  /** Drops a tenth at once, so that the walk over the stages is rare. */
+  private forgetOldTasks(): void {
+    const target = Math.floor(this.retention.tasks * 0.9);
+    for (const stage of this.stages()) {
+      if (this.keptTasks <= target) break;
+      this.forgetTasksOf(stage, Math.min(stage.endedTasks.length, this.keptTasks - target));
+    }
+  }
+
+  private forgetTasksOf(stage: StageStatus, count: number): void {
+    stage.endedTasks = stage.endedTasks.slice(count);
+    this.keptTasks -= count;
+    this.forgotten.tasks += count;
+  }
+}
+
+/** A task reports its totals so far, so its stage gains the difference from its last report. */
+function replaceMetrics(stage: StageStatus, task: TaskStatus, latest: TaskMetrics): void {
+  addCounters(stage.metrics, task.metrics, -1);
+  // A copy, since a task that runs inside the driver goes on changing its own object.
+  task.metrics = emptyTaskMetrics();
+  addCounters(task.metrics, latest, 1);
+  addCounters(stage.metrics, latest, 1);
+}
+
+type Counters = { [name: string]: number | Counters };
+
+function addCounters(
+  total: TaskMetrics | Counters,
+  part: TaskMetrics | Counters,
+  sign: 1 | -1,
+): void {
+  const [sums, values] = [total, part] as Counters[];
+  for (const name in sums) {
+    const sum = sums[name];
+    if (typeof sum === "number") sums[name] = sum + sign * (values[name] as number);
+    else addCounters(sum, values[name] as Counters, sign);
+  }
+}
