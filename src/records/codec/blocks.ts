@@ -1,0 +1,100 @@
+/** From records to a series of blocks, and back. */
+import type { RecordClasses } from "../classes.ts";
+import { type Cursor, END } from "../cursor.ts";
+import { Decoder } from "./decoder.ts";
+import { Encoder } from "./encoder.ts";
+import { type Block, BLOCK_BYTES } from "./format.ts";
+import { ShapeTable } from "./shapes.ts";
+
+/** Takes a block whose bytes are valid only during the call. */
+export type BlockSink = (block: Block) => void;
+
+export class BlockWriter {
+  private readonly encoder: Encoder;
+
+  constructor(
+    classes: RecordClasses,
+    private readonly sink: BlockSink,
+  ) {
+    this.encoder = new Encoder(new ShapeTable(classes));
+  }
+
+  add(record: unknown): void {
+    this.encoder.add(record);
+    if (this.encoder.size >= BLOCK_BYTES) this.flush();
+  }
+
+  addPair(key: unknown, value: unknown): void {
+    this.encoder.addPair(key, value);
+    if (this.encoder.size >= BLOCK_BYTES) this.flush();
+  }
+
+  flush(): void {
+    if (this.encoder.count > 0) this.sink(this.encoder.finish());
+  }
+}
+
+/** The records of blocks that were written with `add`. */
+export class RecordReader implements Cursor {
+  protected decoder: Decoder | undefined;
+
+  constructor(
+    private readonly blocks: Cursor<Block>,
+    private readonly classes: RecordClasses,
+  ) {}
+
+  next(): unknown {
+    return this.hasNext() ? this.decoder!.read() : END;
+  }
+
+  protected hasNext(): boolean {
+    return (
+      (this.decoder !== undefined && this.decoder.position < this.decoder.end) || this.advance()
+    );
+  }
+
+  private advance(): boolean {
+    const block = this.blocks.next();
+    this.decoder = block === END ? undefined : new Decoder(block, this.classes);
+    return block !== END;
+  }
+}
+
+/** The `[key, value]` records of blocks that were written with `addPair`. */
+export class PairReader extends RecordReader {
+  override next(): unknown {
+    return this.hasNext() ? [this.decoder!.read(), this.decoder!.readValue()] : END;
+  }
+}
+
+export function encodeRecords(records: Iterable<unknown>, classes: RecordClasses): Block[] {
+  const blocks: Block[] = [];
+  const writer = new BlockWriter(classes, (block) => blocks.push(Buffer.from(block)));
+  for (const record of records) writer.add(record);
+  writer.flush();
+  return blocks;
+}
+
+/** Appends the records of `blocks` to `records`, and returns that. */
+export function decodeRecords<T>(
+  blocks: readonly Block[],
+  classes: RecordClasses,
+  records: T[] = [],
+): T[] {
+  for (const block of blocks) {
+    const decoder = new Decoder(block, classes);
+    while (decoder.position < decoder.end) records.push(decoder.read() as T);
+  }
+  return records;
+}
+
+/** A deep copy, made as if the value had been sent. Each call of the result gives a new one. */
+export function copier<T>(value: T, classes: RecordClasses): () => T {
+  if (typeof value !== "object" || value === null) return () => value;
+  const decoder = new Decoder(encodeRecords([value], classes)[0], classes);
+  const start = decoder.position;
+  return () => {
+    decoder.position = start;
+    return decoder.read() as T;
+  };
+}

@@ -1,0 +1,196 @@
+import type { RecordClasses } from "../classes.ts";
+import {
+  type Block,
+  END_OFFSET,
+  HEADER_BYTES,
+  LONG_VALUE,
+  type Shape,
+  Tag,
+  viewOf,
+} from "./format.ts";
+import { readObject } from "./objects.ts";
+import { readerFor, type ShapeReader } from "./shapes.ts";
+
+/** Up to this length, `String.fromCharCode` makes a string faster than a call into Node does. */
+const LOOP_COPY_LENGTH = 16;
+const codeUnits = Array.from({ length: LOOP_COPY_LENGTH + 1 }, (_, length) =>
+  Array.from({ length }, () => 0),
+);
+
+/** Short strings mostly repeat (a status, a country), so the latest are found again by their bytes. */
+const RECENT_LENGTH = 7;
+const RECENT_BITS = 10;
+const recentBytes = new Int32Array(2 << RECENT_BITS);
+const recentStrings = Array.from({ length: 1 << RECENT_BITS }, () => "");
+
+const NO_SHAPES: readonly ShapeReader[] = [];
+const readersByClasses = new WeakMap<RecordClasses, Map<string, ShapeReader[]>>();
+const MAX_REMEMBERED_SHAPE_LISTS = 256;
+
+/** Reads the values of one block, from its start or from any place where a value begins. */
+export class Decoder {
+  position = HEADER_BYTES;
+  readonly end: number;
+  numbered: object[] | undefined;
+  private readonly bytes: Buffer;
+  private readonly view: DataView;
+  private readonly shapes: readonly ShapeReader[];
+
+  constructor(
+    block: Block,
+    readonly classes: RecordClasses,
+  ) {
+    this.bytes = Buffer.isBuffer(block)
+      ? block
+      : Buffer.from(block.buffer, block.byteOffset, block.length);
+    this.view = viewOf(block);
+    this.end = this.view.getUint32(END_OFFSET, true);
+    this.shapes = this.end < block.length ? this.readShapes() : NO_SHAPES;
+  }
+
+  read(): unknown {
+    const at = this.position;
+    const tag = this.bytes[at];
+    if (tag === Tag.Int32) {
+      this.position = at + 5;
+      return this.view.getInt32(at + 1, true);
+    }
+    if (tag >= Tag.ShortString) return this.readLatin1(at + 1, tag - Tag.ShortString);
+    if (tag === Tag.Float64) {
+      this.position = at + 9;
+      return this.view.getFloat64(at + 1, true);
+    }
+    this.position = at + 1;
+    return this.readComposite(tag);
+  }
+
+  /** After a pair's key: its value. */
+  readValue(): unknown {
+    this.position++;
+    return this.read();
+  }
+
+  /** After a pair's key: moves past its value. */
+  skipValue(): void {
+    const length = this.bytes[this.position++];
+    if (length < LONG_VALUE) this.position += length;
+    else this.read();
+  }
+
+  /** Reads a count, and then that many times whatever `readOne` reads. */
+  repeat(readOne: () => unknown): void {
+    for (let left = this.read() as number; left > 0; left--) readOne();
+  }
+
+  readBytes(): ArrayBuffer {
+    const length = this.read() as number;
+    this.position += length;
+    return new Uint8Array(this.bytes.subarray(this.position - length, this.position)).buffer;
+  }
+
+  private readComposite(tag: Tag): unknown {
+    switch (tag) {
+      case Tag.Shaped:
+        return this.shapes[this.bytes[this.position++]](this);
+      case Tag.Pair:
+        return [this.read(), this.read()];
+      case Tag.Array:
+        return this.readArray(this.readCount());
+      case Tag.Latin1:
+        return this.readLatin1(this.position + 4, this.readCount());
+      case Tag.Utf16:
+        return this.readUtf16(this.readCount());
+      case Tag.Undefined:
+        return undefined;
+      case Tag.Null:
+        return null;
+      case Tag.True:
+        return true;
+      case Tag.False:
+        return false;
+      case Tag.BigInt:
+        return BigInt(this.read() as string);
+      case Tag.Date:
+        return new Date(this.read() as number);
+      case Tag.Symbol:
+        return Symbol.for(this.read() as string);
+      case Tag.Graph:
+        return this.readGraph();
+      case Tag.Repeat:
+        return this.numbered![this.readCount()];
+      default:
+        return readObject(this);
+    }
+  }
+
+  private readCount(): number {
+    this.position += 4;
+    return this.view.getUint32(this.position - 4, true);
+  }
+
+  private readArray(length: number): unknown[] {
+    const items = new Array<unknown>(length);
+    for (let i = 0; i < length; i++) {
+      if (this.bytes[this.position] === Tag.Hole) this.position++;
+      else items[i] = this.read();
+    }
+    return items;
+  }
+
+  private readLatin1(start: number, length: number): string {
+    this.position = start + length;
+    if (length > RECENT_LENGTH || start + 7 > this.end) return this.copyLatin1(start, length);
+    // The two words start at the tag, so they include the length.
+    let first = this.view.getInt32(start - 1, true);
+    let second = 0;
+    if (length < 4) first &= -1 >>> (24 - length * 8);
+    else second = this.view.getInt32(start + 3, true) & (-1 >>> (56 - length * 8));
+    const slot = Math.imul(first ^ Math.imul(second, 31), 0x9e3779b1) >>> (32 - RECENT_BITS);
+    if (recentBytes[slot * 2] !== first || recentBytes[slot * 2 + 1] !== second) {
+      recentBytes[slot * 2] = first;
+      recentBytes[slot * 2 + 1] = second;
+      recentStrings[slot] = this.copyLatin1(start, length);
+    }
+    return recentStrings[slot];
+  }
+
+  private copyLatin1(start: number, length: number): string {
+    if (length > LOOP_COPY_LENGTH) return this.bytes.toString("latin1", start, start + length);
+    const units = codeUnits[length];
+    for (let i = 0; i < length; i++) units[i] = this.bytes[start + i];
+    return String.fromCharCode(...units);
+  }
+
+  private readUtf16(length: number): string {
+    const start = this.position;
+    this.position += length * 2;
+    if (length > LOOP_COPY_LENGTH) return this.bytes.toString("utf16le", start, this.position);
+    const units = codeUnits[length];
+    for (let i = 0; i < length; i++) units[i] = this.view.getUint16(start + i * 2, true);
+    return String.fromCharCode(...units);
+  }
+
+  private readGraph(): unknown {
+    this.numbered = [];
+    const value = this.read();
+    this.numbered = undefined;
+    return value;
+  }
+
+  /** Most blocks of a job list the same shapes. */
+  private readShapes(): ShapeReader[] {
+    const text = this.bytes.toString("utf8", this.end);
+    let known = readersByClasses.get(this.classes);
+    if (known === undefined || known.size > MAX_REMEMBERED_SHAPE_LISTS) {
+      readersByClasses.set(this.classes, (known = new Map()));
+    }
+    if (!known.has(text)) {
+      const shapes = JSON.parse(text) as (Shape | null)[];
+      known.set(
+        text,
+        shapes.map((shape) => (shape && readerFor(shape, this.classes))!),
+      );
+    }
+    return known.get(text)!;
+  }
+}

@@ -1,0 +1,254 @@
+import { type HasPrivateFields, PRIVATE_FIELDS } from "../classes.ts";
+import { SparkException } from "../errors.ts";
+import {
+  type Block,
+  computeChecksum,
+  COUNT_OFFSET,
+  END_OFFSET,
+  HEADER_BYTES,
+  LONG_VALUE,
+  MAX_SHORT_STRING,
+  type Shape,
+  Tag,
+  viewOf,
+} from "./format.ts";
+import { holdsOnlyFields, refuse, writeObject } from "./objects.ts";
+import type { ShapeNode, ShapeTable } from "./shapes.ts";
+
+/** Up to this length a loop copies a string faster than a call into Node does. */
+const LOOP_COPY_LENGTH = 32;
+
+/** A value this deep may contain itself, so it is written again with its objects numbered. */
+const TREE_DEPTH = 64;
+const TOO_DEEP = Symbol("too deep");
+
+const MAX_BLOCK_BYTES = 2 ** 31 - 1;
+
+/** Builds one block. A record is encoded as it arrives, so changing it later does no harm. */
+export class Encoder {
+  count = 0;
+  size = HEADER_BYTES;
+  private bytes = Buffer.allocUnsafe(128);
+  private view = viewOf(this.bytes);
+  private usedShapes: (Shape | undefined)[] = [];
+  private numbered: Map<object, number> | undefined;
+
+  constructor(readonly shapes: ShapeTable) {}
+
+  get capacity(): number {
+    return this.bytes.length;
+  }
+
+  add(record: unknown): void {
+    this.writeWhole(record);
+    this.count++;
+  }
+
+  addPair(key: unknown, value: unknown): void {
+    this.writeWhole(key);
+    const lengthAt = this.reserve(1);
+    this.writeWhole(value);
+    this.bytes[lengthAt] = Math.min(this.size - lengthAt - 1, LONG_VALUE);
+    this.count++;
+  }
+
+  /** Closes the block and starts the next. The bytes are valid until the next record is added. */
+  finish(): Block {
+    const end = this.size;
+    if (this.usedShapes.length > 0) {
+      const shapes = JSON.stringify(this.usedShapes);
+      const at = this.reserve(Buffer.byteLength(shapes));
+      this.bytes.write(shapes, at);
+      this.usedShapes = [];
+    }
+    const block = this.bytes.subarray(0, this.size);
+    this.view.setUint32(COUNT_OFFSET, this.count, true);
+    this.view.setUint32(END_OFFSET, end, true);
+    this.view.setUint32(0, computeChecksum(block), true);
+    this.count = 0;
+    this.size = HEADER_BYTES;
+    return block;
+  }
+
+  private writeWhole(value: unknown): void {
+    if (typeof value !== "object") return this.write(value, 0);
+    const start = this.size;
+    try {
+      this.write(value, 0);
+    } catch (error) {
+      if (error !== TOO_DEEP) throw error;
+      this.size = start;
+      this.writeGraph(value);
+    }
+  }
+
+  private writeGraph(value: unknown): void {
+    this.writeTag(Tag.Graph);
+    this.numbered = new Map();
+    try {
+      this.write(value, 0);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      throw new SparkException(
+        "A record is nested too deeply to travel. Keep a long chain as an array.",
+      );
+    } finally {
+      this.numbered = undefined;
+    }
+  }
+
+  write(value: unknown, depth: number): void {
+    if (typeof value === "string") this.writeString(value);
+    else if (typeof value === "number") this.writeNumber(value);
+    else if (typeof value !== "object" || value === null) this.writeRarePrimitive(value);
+    else if (this.numbered !== undefined) this.writeNumbered(value, this.numbered);
+    else if (depth > TREE_DEPTH) throw TOO_DEEP;
+    else if (Array.isArray(value)) this.writeArray(value, depth + 1);
+    else if (Object.getPrototypeOf(value) === Object.prototype) this.writePlain(value, depth + 1);
+    else this.writeInstance(value, depth + 1);
+  }
+
+  private writeNumber(value: number): void {
+    if ((value | 0) === value && (value !== 0 || 1 / value > 0)) {
+      const at = this.reserve(5);
+      this.bytes[at] = Tag.Int32;
+      this.view.setInt32(at + 1, value, true);
+    } else {
+      const at = this.reserve(9);
+      this.bytes[at] = Tag.Float64;
+      this.view.setFloat64(at + 1, value, true);
+    }
+  }
+
+  private writeString(text: string): void {
+    const start = this.size;
+    const length = text.length;
+    if (length <= MAX_SHORT_STRING) this.writeTag(Tag.ShortString + length);
+    else this.writeCounted(Tag.Latin1, length);
+    // Four spare bytes let one wide character show that the text is not ASCII.
+    const at = this.reserve(length + 4);
+    const bytes = this.bytes;
+    this.size = at + length;
+    if (length <= LOOP_COPY_LENGTH) {
+      let allBits = 0;
+      for (let i = 0; i < length; i++) allBits |= bytes[at + i] = text.charCodeAt(i);
+      if (allBits < 256) return;
+    } else if (bytes.write(text, at, length + 4) === length) return;
+    this.size = start;
+    this.writeWideString(text);
+  }
+
+  /** UTF-16 and not UTF-8, which would replace a lone surrogate. */
+  private writeWideString(text: string): void {
+    this.writeCounted(Tag.Utf16, text.length);
+    const at = this.reserve(text.length * 2);
+    if (text.length > LOOP_COPY_LENGTH) this.bytes.write(text, at, "utf16le");
+    else
+      for (let i = 0; i < text.length; i++)
+        this.view.setUint16(at + i * 2, text.charCodeAt(i), true);
+  }
+
+  private writeRarePrimitive(value: unknown): void {
+    if (typeof value === "boolean") return this.writeTag(value ? Tag.True : Tag.False);
+    if (value == null) return this.writeTag(value === null ? Tag.Null : Tag.Undefined);
+    const isBigInt = typeof value === "bigint";
+    const text = isBigInt ? String(value) : typeof value === "symbol" && Symbol.keyFor(value);
+    if (typeof text !== "string") refuse(value);
+    this.writeTag(isBigInt ? Tag.BigInt : Tag.Symbol);
+    this.writeString(text);
+  }
+
+  private writeArray(items: unknown[], depth: number): void {
+    // `index` marks the result of a regular expression, which has fields as well.
+    if (items.constructor !== Array || "index" in items) return writeObject(this, items, depth);
+    const length = items.length;
+    if (length === 2) this.writeTag(Tag.Pair);
+    else this.writeCounted(Tag.Array, length);
+    for (let i = 0; i < length; i++) {
+      const item = items[i];
+      if (item !== undefined || i in items) this.write(item, depth);
+      else if (length === 2) throw TOO_DEEP;
+      else this.writeTag(Tag.Hole);
+    }
+  }
+
+  /** `for…in` reads names and fields straight from V8's hidden class. */
+  private writePlain(object: object, depth: number): void {
+    let node: ShapeNode | undefined = this.shapes.plainRoot;
+    for (const name in object) {
+      node = node.lastName === name ? node.lastChild : this.shapes.child(node, name);
+      if (node === undefined) break;
+    }
+    if (!this.writeShape(node)) return writeObject(this, object, depth);
+    for (const name in object) this.write((object as Record<string, unknown>)[name], depth);
+  }
+
+  private writeInstance(instance: HasPrivateFields, depth: number): void {
+    const prototype = Object.getPrototypeOf(instance) as object;
+    if (prototype === Date.prototype) {
+      this.writeTag(Tag.Date);
+      return this.writeNumber((instance as Date).getTime());
+    }
+    let node = this.shapes.knownRoot(prototype);
+    if (node === undefined && holdsOnlyFields(instance)) node = this.shapes.addRoot(prototype);
+    const names = node === undefined ? [] : Object.keys(instance);
+    for (const name of names) {
+      node &&= node.lastName === name ? node.lastChild : this.shapes.child(node, name);
+    }
+    if (!this.writeShape(node)) return writeObject(this, instance, depth);
+    for (const name of names) this.write((instance as Record<string, unknown>)[name], depth);
+    if (instance[PRIVATE_FIELDS]) this.write(instance[PRIVATE_FIELDS](), depth);
+  }
+
+  private writeShape(node: ShapeNode | undefined): boolean {
+    const id = node === undefined ? -1 : this.shapes.idOf(node);
+    if (id < 0) return false;
+    this.usedShapes[id] ??= node!.shape;
+    const at = this.reserve(2);
+    this.bytes[at] = Tag.Shaped;
+    this.bytes[at + 1] = id;
+    return true;
+  }
+
+  private writeNumbered(object: object, numbered: Map<object, number>): void {
+    const number = numbered.get(object);
+    if (number !== undefined) return this.writeCounted(Tag.Repeat, number);
+    numbered.set(object, numbered.size);
+    writeObject(this, object, 0);
+  }
+
+  writeTag(tag: number): void {
+    const at = this.reserve(1);
+    this.bytes[at] = tag;
+  }
+
+  writeBytes(bytes: Uint8Array): void {
+    this.writeNumber(bytes.length);
+    const at = this.reserve(bytes.length);
+    this.bytes.set(bytes, at);
+  }
+
+  private writeCounted(tag: Tag, count: number): void {
+    const at = this.reserve(5);
+    this.bytes[at] = tag;
+    this.view.setUint32(at + 1, count, true);
+  }
+
+  /** Returns where the reserved bytes start. It may replace `bytes` and `view`. */
+  private reserve(length: number): number {
+    const at = this.size;
+    this.size = at + length;
+    if (this.size > this.bytes.length) this.grow(at);
+    return at;
+  }
+
+  private grow(used: number): void {
+    if (this.size > MAX_BLOCK_BYTES) {
+      throw new SparkException("A record is larger than 2 GB. Split it into several records.");
+    }
+    const bytes = Buffer.allocUnsafe(Math.min(Math.ceil(this.size * 1.5), MAX_BLOCK_BYTES));
+    this.bytes.copy(bytes, 0, 0, used);
+    this.bytes = bytes;
+    this.view = viewOf(bytes);
+  }
+}

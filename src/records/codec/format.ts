@@ -1,0 +1,71 @@
+/**
+ * A block holds records in the form in which they cross a shuffle, a cache or `collect`:
+ *
+ *     checksum u32 | record count u32 | end of records u32 | records… | shapes, as JSON
+ *
+ * A value is a tag and its bytes. An object is the number of its shape and its fields, so names
+ * are written once for each block. In a shuffle a record is `key | length u8 | value`, which lets
+ * an operator read the key and leave the value encoded. Numbers are little-endian.
+ */
+import { crc32 } from "node:zlib";
+
+export type Block = Uint8Array;
+
+export const HEADER_BYTES = 12;
+export const COUNT_OFFSET = 4;
+export const END_OFFSET = 8;
+
+/** A block is closed once it has grown past this. */
+export const BLOCK_BYTES = 64 * 1024;
+
+/** In place of a value's length: it is this long or longer. */
+export const LONG_VALUE = 255;
+
+export const enum Tag {
+  Int32,
+  Float64,
+  Array,
+  Pair,
+  Shaped,
+  Latin1,
+  Utf16,
+  Undefined,
+  Null,
+  True,
+  False,
+  BigInt,
+  Date,
+  Hole,
+  /** The rarer values, which `objects.ts` writes. */
+  Object,
+  Symbol,
+  /** A value that contains itself: from here on objects are numbered, and repeated by number. */
+  Graph,
+  Repeat,
+  /** This and every larger tag: a Latin-1 string whose length is the tag less this. */
+  ShortString = 128,
+}
+
+export const MAX_SHORT_STRING = 127;
+
+/** The names of an object's fields, and its class if it is not a plain object. */
+export interface Shape {
+  readonly names: readonly string[];
+  readonly classId?: string;
+}
+
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
+export function computeChecksum(block: Block): number {
+  return crc32(block.subarray(COUNT_OFFSET));
+}
+
+export function storedChecksum(block: Block): number {
+  return viewOf(block).getUint32(0, true);
+}
+
+export function recordCount(block: Block): number {
+  return viewOf(block).getUint32(COUNT_OFFSET, true);
+}

@@ -1,0 +1,191 @@
+/** The general form of an object: its kind, its class, what that kind holds, and its fields. */
+import { types } from "node:util";
+import { type HasPrivateFields, PRIVATE_FIELDS } from "../classes.ts";
+import { describe } from "../describe.ts";
+import { SparkException } from "../errors.ts";
+import type { Decoder } from "./decoder.ts";
+import type { Encoder } from "./encoder.ts";
+import { Tag } from "./format.ts";
+import { defineField } from "./shapes.ts";
+
+type Constructor = { readonly prototype: object; readonly name: string };
+type Write = (value: unknown) => void;
+
+/** Kinds whose contents may be objects that lead back to them, so they are made empty first. */
+interface Container<T> {
+  readonly type: Constructor;
+  create(): T;
+  write(value: T, write: Write): void;
+  fill(value: T, decoder: Decoder): void;
+}
+
+/** Kinds that are made from a string or from bytes. */
+interface Leaf<T> {
+  readonly type: Constructor;
+  save(value: T, encoder: Encoder): void;
+  restore(decoder: Decoder): T;
+}
+
+type Kind = Container<object> | Leaf<object>;
+
+const container = <T extends object>(kind: Container<T>): Kind => kind;
+
+function textKind<T extends object>(type: Constructor, parse: (text: string) => T): Kind {
+  return {
+    type,
+    save: (value, encoder) => encoder.write(String(value), 0),
+    restore: (decoder) => parse(decoder.read() as string),
+  };
+}
+
+function bytesKind(type: Constructor, wrap: (buffer: ArrayBuffer) => object): Kind {
+  return {
+    type,
+    save(value, encoder) {
+      encoder.writeBytes(
+        ArrayBuffer.isView(value)
+          ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
+          : new Uint8Array(value as ArrayBuffer),
+      );
+    },
+    restore: (decoder) => wrap(decoder.readBytes()),
+  };
+}
+
+function errorKind(type: Constructor, create: () => Error): Kind {
+  const hiddenFields = ["message", "stack", "cause", "errors"];
+  return container({
+    type,
+    create,
+    write(error, write) {
+      const names = hiddenFields.filter((name) => Object.hasOwn(error, name));
+      write(names.length);
+      for (const name of names) [name, Reflect.get(error, name)].forEach(write);
+    },
+    fill(error, decoder) {
+      decoder.repeat(() => defineField(error, decoder.read() as string, decoder.read(), false));
+    },
+  });
+}
+
+const views = [
+  ...[Int8Array, Uint8Array, Uint8ClampedArray, Int16Array, Uint16Array, Int32Array, Uint32Array],
+  ...[Float32Array, Float64Array, BigInt64Array, BigUint64Array, DataView],
+] as (Constructor & (new (buffer: ArrayBuffer) => object))[];
+const errors = [TypeError, RangeError, SyntaxError, ReferenceError, EvalError, URIError, Error];
+
+/** An object is of the first kind that it is an instance of; of `Object` if it is of none. */
+const kinds: readonly Kind[] = [
+  container<unknown[]>({
+    type: Array,
+    create: () => [],
+    write: (items, write) => write(items.length),
+    fill: (items, decoder) => void (items.length = decoder.read() as number),
+  }),
+  container({
+    type: Map,
+    create: () => new Map<unknown, unknown>(),
+    write(map, write) {
+      write(map.size);
+      for (const entry of Map.prototype.entries.call(map)) entry.forEach(write);
+    },
+    fill: (map, decoder) =>
+      decoder.repeat(() => Map.prototype.set.call(map, decoder.read(), decoder.read())),
+  }),
+  container({
+    type: Set,
+    create: () => new Set<unknown>(),
+    write(set, write) {
+      write(set.size);
+      for (const member of Set.prototype.values.call(set)) write(member);
+    },
+    fill: (set, decoder) => decoder.repeat(() => Set.prototype.add.call(set, decoder.read())),
+  }),
+  container({
+    type: Date,
+    create: () => new Date(0),
+    write: (date, write) => write(date.getTime()),
+    fill: (date, decoder) => void Date.prototype.setTime.call(date, decoder.read() as number),
+  }),
+  bytesKind(Buffer, (buffer) => Buffer.from(buffer)),
+  ...views.map((type) => bytesKind(type, (buffer) => new type(buffer))),
+  bytesKind(ArrayBuffer, (buffer) => buffer),
+  textKind(RegExp, (text) => {
+    const end = text.lastIndexOf("/");
+    return new RegExp(text.slice(1, end), text.slice(end + 1));
+  }),
+  textKind(URL, (text) => new URL(text)),
+  textKind(URLSearchParams, (text) => new URLSearchParams(text)),
+  errorKind(AggregateError, () => new AggregateError([])),
+  ...errors.map((type) => errorKind(type, () => new type())),
+  container<object>({ type: Object, create: () => ({}), write() {}, fill() {} }),
+];
+const PLAIN = kinds.length - 1;
+
+function kindOf(value: object): number {
+  const index = kinds.findIndex(({ type }) =>
+    Object.prototype.isPrototypeOf.call(type.prototype, value),
+  );
+  return index < 0 ? PLAIN : index;
+}
+
+/** Whether this is an instance of a class, with nothing of a built-in kind inside. */
+export function holdsOnlyFields(value: object): boolean {
+  checkCanTravel(value);
+  return Object.getPrototypeOf(value) !== null && kindOf(value) === PLAIN;
+}
+
+function checkCanTravel(value: object): void {
+  const isLive = types.isPromise(value) || types.isGeneratorObject(value);
+  if (isLive || types.isWeakMap(value) || types.isWeakSet(value)) refuse(value);
+}
+
+export function refuse(value: unknown): never {
+  let fix = "Records hold data: keep only the fields that you need.";
+  if (types.isPromise(value)) {
+    value.catch(() => {});
+    fix = "Await it in the function given to mapAsync.";
+  }
+  throw new SparkException(
+    `A record holds ${describe(value)}, which cannot be sent to another process. ${fix}`,
+  );
+}
+
+export function writeObject(encoder: Encoder, value: HasPrivateFields, depth: number): void {
+  checkCanTravel(value);
+  const write: Write = (part) => encoder.write(part, depth);
+  const index = kindOf(value);
+  const kind = kinds[index];
+  const prototype = Object.getPrototypeOf(value) as object | null;
+  encoder.writeTag(Tag.Object);
+  write(index);
+  if (prototype === kind.type.prototype) write(undefined);
+  else write(prototype && encoder.shapes.classes.classOf(prototype).id);
+  if ("save" in kind) kind.save(value, encoder);
+  else kind.write(value, write);
+
+  // An array's items are among its fields. The bytes of a view are not fields.
+  const fields = ArrayBuffer.isView(value) || isUrl(value) ? [] : Object.entries(value);
+  write(fields.length);
+  for (const field of fields) field.forEach(write);
+  if (value[PRIVATE_FIELDS]) write(value[PRIVATE_FIELDS]());
+}
+
+function isUrl(value: object): boolean {
+  return value instanceof URL || value instanceof URLSearchParams;
+}
+
+export function readObject(decoder: Decoder): object {
+  const kind = kinds[decoder.read() as number];
+  const classId = decoder.read() as string | null | undefined;
+  const blank = typeof classId === "string" ? decoder.classes.classWithId(classId).create() : null;
+  const value: HasPrivateFields = "save" in kind ? kind.restore(decoder) : (blank ?? kind.create());
+  if (classId !== undefined && value !== blank) {
+    Object.setPrototypeOf(value, blank && (Object.getPrototypeOf(blank) as object));
+  }
+  decoder.numbered?.push(value);
+  if ("fill" in kind) kind.fill(value, decoder);
+  decoder.repeat(() => defineField(value, decoder.read() as string, decoder.read()));
+  value[PRIVATE_FIELDS]?.(decoder.read() as unknown[]);
+  return value;
+}

@@ -1,0 +1,106 @@
+import { type HasPrivateFields, PRIVATE_FIELDS, type RecordClasses } from "../classes.ts";
+import type { Shape } from "./format.ts";
+
+/** Objects used as dictionaries would bring a new shape with every record. */
+const MAX_SHAPES = 256;
+const MAX_NODES = 4096;
+const MAX_FIELDS = 256;
+const MAX_GENERATED_READERS = 1024;
+
+/** A step in the tree of field names. Records mostly repeat, so it remembers the last way taken. */
+export class ShapeNode {
+  id = -1;
+  lastName: string | undefined;
+  lastChild: ShapeNode | undefined;
+  readonly children = new Map<string, ShapeNode>();
+
+  constructor(readonly shape: Shape) {}
+}
+
+/** Numbers the shapes that one writer has seen. Its encoders share it. */
+export class ShapeTable {
+  readonly shapes: Shape[] = [];
+  readonly plainRoot = new ShapeNode({ names: [] });
+  private readonly classRoots = new Map<object, ShapeNode>();
+  private nodes = 0;
+
+  constructor(readonly classes: RecordClasses) {}
+
+  /** The root for a class whose instances have been found to hold nothing but fields. */
+  knownRoot(prototype: object): ShapeNode | undefined {
+    return this.classRoots.get(prototype);
+  }
+
+  addRoot(prototype: object): ShapeNode {
+    const root = new ShapeNode({ names: [], classId: this.classes.classOf(prototype).id });
+    this.classRoots.set(prototype, root);
+    return root;
+  }
+
+  /** Undefined once the table is full. */
+  child(node: ShapeNode, name: string): ShapeNode | undefined {
+    let child = node.children.get(name);
+    if (child === undefined) {
+      if (this.nodes >= MAX_NODES || node.shape.names.length >= MAX_FIELDS) return undefined;
+      this.nodes++;
+      child = new ShapeNode({ ...node.shape, names: [...node.shape.names, name] });
+      node.children.set(name, child);
+    }
+    node.lastName = name;
+    node.lastChild = child;
+    return child;
+  }
+
+  /** -1 once the table is full. */
+  idOf(node: ShapeNode): number {
+    if (node.id < 0 && this.shapes.length < MAX_SHAPES) node.id = this.shapes.push(node.shape) - 1;
+    return node.id;
+  }
+}
+
+interface ValueSource {
+  read(): unknown;
+}
+
+export type ShapeReader = (source: ValueSource) => object;
+type FieldsReader = (source: ValueSource, instance: object | undefined) => object;
+
+const generatedReaders = new Map<string, FieldsReader>();
+
+export function readerFor(shape: Shape, classes: RecordClasses): ShapeReader {
+  if (shape.classId === undefined) return fieldsReader(shape.names, undefined) as ShapeReader;
+  const recordClass = classes.classWithId(shape.classId);
+  const readFields = fieldsReader(shape.names, recordClass.create());
+  return (source) => {
+    const instance: HasPrivateFields = readFields(source, recordClass.create());
+    instance[PRIVATE_FIELDS]?.(source.read() as unknown[]);
+    return instance;
+  };
+}
+
+/** Generated code makes an object in one step, with the hidden class of the user's own literal. */
+function fieldsReader(names: readonly string[], blank: object | undefined): FieldsReader {
+  // Assigning to such a name would run a setter, or set the prototype.
+  const isInherited = (name: string): boolean => name in Object.getPrototypeOf(blank ?? {});
+  const quoted = names.map((name) => JSON.stringify(name));
+  const body = blank
+    ? `${quoted.map((name) => `instance[${name}] = source.read();`).join("")} return instance;`
+    : `return { ${quoted.map((name) => `${name}: source.read()`).join(", ")} };`;
+  const isFull = !generatedReaders.has(body) && generatedReaders.size >= MAX_GENERATED_READERS;
+  if (isFull || names.some(isInherited)) {
+    return (source, instance = {}) => {
+      for (const name of names) defineField(instance, name, source.read());
+      return instance;
+    };
+  }
+  if (!generatedReaders.has(body)) {
+    generatedReaders.set(body, new Function("source", "instance", body) as FieldsReader);
+  }
+  return generatedReaders.get(body)!;
+}
+
+export function defineField(target: object, name: string, value: unknown, enumerable = true): void {
+  if (enumerable && !(name in target)) (target as Record<string, unknown>)[name] = value;
+  else
+    Object.defineProperty(target, name, { value, enumerable, writable: true, configurable: true });
+}

@@ -1,0 +1,53 @@
+import { describe } from "./describe.ts";
+import { SparkException } from "./errors.ts";
+
+/** Negative if `a` comes first, positive if `b` does, as for `Array.prototype.sort`. */
+export type Comparator<T> = (a: T, b: T) => number;
+
+/** Values of different types are ordered by type, missing values first. */
+export const enum Rank {
+  Undefined = 1,
+  Null,
+  Boolean,
+  Number,
+  String,
+  Date,
+  Array,
+}
+
+export function rankOf(value: unknown): Rank {
+  if (typeof value === "string") return Rank.String;
+  if (typeof value === "number" || typeof value === "bigint") return Rank.Number;
+  if (Array.isArray(value) || value instanceof Uint8Array) return Rank.Array;
+  if (typeof value === "boolean") return Rank.Boolean;
+  if (value instanceof Date) return Rank.Date;
+  if (value == null) return value === null ? Rank.Null : Rank.Undefined;
+  throw new SparkException(
+    `${describe(value)} has no default order. Sort by a number, a string, a Date or an array of ` +
+      "those; top, takeOrdered, max and min also take a comparator.",
+  );
+}
+
+/** The default order: numbers with NaN last, strings by UTF-16 code unit, arrays item by item. */
+export function compare(a: unknown, b: unknown): number {
+  if (typeof a === "string" && typeof b === "string") return a < b ? -1 : a === b ? 0 : 1;
+  if (typeof a === "number" && typeof b === "number") return compareNumbers(a, b);
+  const rank = rankOf(a);
+  const difference = rank - rankOf(b);
+  if (difference !== 0) return difference;
+  if (rank === Rank.Array) return compareItems(a as unknown[], b as unknown[]);
+  if (rank === Rank.Number) return compareNumbers(a as bigint, b as bigint);
+  return compareNumbers(Number(a), Number(b));
+}
+
+function compareNumbers(a: number | bigint, b: number | bigint): number {
+  return a < b ? -1 : a > b ? 1 : Number(a !== a) - Number(b !== b);
+}
+
+function compareItems(a: ArrayLike<unknown>, b: ArrayLike<unknown>): number {
+  for (let i = 0; i < a.length && i < b.length; i++) {
+    const order = compare(a[i], b[i]);
+    if (order !== 0) return order;
+  }
+  return a.length - b.length;
+}
