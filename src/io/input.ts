@@ -1,0 +1,114 @@
+// The driver's side of reading: checks the options, lists the files and cuts them into partitions.
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { SparkException } from "../records/errors.ts";
+import { attempt, type ListedFile } from "./bytes/files.ts";
+import { listedFile, Listing } from "./listing.ts";
+import {
+  checkOptions,
+  DELIMITER,
+  FLAG,
+  NAMES,
+  oneOf,
+  type OptionRules,
+  show,
+  wholeNumberFrom,
+} from "./option-rules.ts";
+import type { InputPath } from "./options.ts";
+import type { InputOptions } from "./reader.ts";
+import { cutIntoPartitions, type InputPartition } from "./splits.ts";
+import { spool } from "./spool.ts";
+import { isKnownEncoding } from "./text/encodings.ts";
+
+export type { InputOptions, InputPartition };
+
+export type InputFormat =
+  "text" | "wholeText" | "binary" | "binaryRecords" | "csv" | "jsonLines" | "parquet";
+
+export interface InputSpec {
+  readonly format: InputFormat;
+  readonly options: InputOptions;
+}
+
+const FILE_RULES: OptionRules = {
+  minPartitions: wholeNumberFrom(1),
+  recursive: FLAG,
+  withPath: FLAG,
+  onBadRecord: oneOf("fail", "skip"),
+  parse: { expected: "a function", accepts: (value) => typeof value === "function" },
+};
+
+const TEXT_RULES: OptionRules = {
+  ...FILE_RULES,
+  encoding: {
+    expected: 'the name of an encoding, such as "windows-1252" or "utf-16le"',
+    accepts: (value) => typeof value === "string" && isKnownEncoding(value),
+  },
+};
+
+const RULES: Record<InputFormat, OptionRules> = {
+  text: TEXT_RULES,
+  wholeText: TEXT_RULES,
+  jsonLines: TEXT_RULES,
+  binary: FILE_RULES,
+  binaryRecords: { ...FILE_RULES, recordLength: wholeNumberFrom(1) },
+  parquet: { ...FILE_RULES, columns: NAMES },
+  csv: {
+    ...TEXT_RULES,
+    delimiter: DELIMITER,
+    skipLines: wholeNumberFrom(0),
+    header: {
+      expected: `true, false or ${NAMES.expected}`,
+      accepts: (value) => FLAG.accepts(value) || NAMES.accepts(value),
+    },
+  },
+};
+
+export function checkReadOptions(call: string, format: InputFormat, options: object): void {
+  checkOptions(call, options, RULES[format]);
+}
+
+export function readsAsync(spec: InputSpec): boolean {
+  return spec.format === "parquet";
+}
+
+export interface ListerEnvironment {
+  scratchDir(): string;
+  warn(message: string): void;
+  readonly maxRecordBytes?: number;
+}
+
+/** One for each context, so that a pipe is copied once and serves several RDDs and actions. */
+export class InputLister {
+  private readonly spooled = new Map<string, ListedFile | Error>();
+
+  constructor(private readonly environment: ListerEnvironment) {}
+
+  partitions(path: InputPath, spec: InputSpec, minPartitions: number): InputPartition[] {
+    if (![path].flat().every((item) => typeof item === "string")) {
+      throw new SparkException(
+        `An input path must be a string or an array of strings, but got ${show(path)}.`,
+      );
+    }
+    const listing = new Listing(spec.options.recursive ?? false, (pipe) => this.copyOf(pipe));
+    return cutIntoPartitions(listing.list(path), spec, Math.max(1, minPartitions));
+  }
+
+  private copyOf(pipe: string): ListedFile {
+    let copy = this.spooled.get(pipe);
+    if (copy === undefined) {
+      const path = join(this.environment.scratchDir(), `input-${this.spooled.size}`);
+      try {
+        spool(pipe, path, (message) => this.environment.warn(message));
+        const stats = attempt(`read ${path}`, () => statSync(path));
+        copy = { ...listedFile(path, stats), name: pipe };
+      } catch (error) {
+        // Part of the pipe is gone, so a second try would quietly give only the rest.
+        copy = error as Error;
+      }
+      this.spooled.set(pipe, copy);
+    }
+    if (copy instanceof Error) throw copy;
+    return copy;
+  }
+}

@@ -1,0 +1,80 @@
+import { inspect } from "node:util";
+import { SparkException } from "../records/errors.ts";
+import { libraries } from "./libraries.ts";
+
+export interface OptionRule {
+  /** Completes "… must be". */
+  readonly expected: string;
+  accepts(value: unknown): boolean;
+}
+
+export type OptionRules = Readonly<Record<string, OptionRule>>;
+
+export const FLAG: OptionRule = {
+  expected: "true or false",
+  accepts: (value) => typeof value === "boolean",
+};
+
+export const NAMES: OptionRule = {
+  expected: "an array of one or more different column names",
+  accepts: (value) =>
+    Array.isArray(value) &&
+    value.length > 0 &&
+    value.every((name) => typeof name === "string") &&
+    new Set(value).size === value.length,
+};
+
+export const DELIMITER: OptionRule = {
+  expected: 'one ASCII character other than a quote or a line break, such as ";" or "\\t"',
+  accepts: (value) => typeof value === "string" && /^[^"\r\n\x80-\uffff]$/.test(value),
+};
+
+export function wholeNumberFrom(least: number): OptionRule {
+  return {
+    expected: `a whole number, ${least} or more`,
+    accepts: (value) => Number.isSafeInteger(value) && (value as number) >= least,
+  };
+}
+
+export function oneOf(...choices: string[]): OptionRule {
+  return {
+    expected: choices.map((choice) => `"${choice}"`).join(" or "),
+    accepts: (value) => choices.includes(value as string),
+  };
+}
+
+/** A value as it appears in a message: on one line, and cut short if it is long. */
+export function show(value: unknown): string {
+  return inspect(value, {
+    depth: 1,
+    breakLength: Infinity,
+    compact: true,
+    maxArrayLength: 8,
+    maxStringLength: 60,
+  });
+}
+
+/** Refuses an option that has no rule or breaks it. One set to `undefined` counts as absent. */
+export function checkOptions(call: string, options: unknown, rules: OptionRules): void {
+  if (typeof options !== "object" || options === null || Array.isArray(options)) {
+    throw new SparkException(`${call}: the options must be an object, but got ${show(options)}.`);
+  }
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined) continue;
+    if (!Object.hasOwn(rules, name)) {
+      const known = Object.keys(rules);
+      const { closest, distance } = libraries.levenshtein();
+      const nearest = closest(name, known);
+      const hint = distance(name, nearest) <= 3 ? ` Did you mean ${nearest}?` : "";
+      throw new SparkException(
+        `${call} has no option ${name} (set to ${show(value)}).${hint} ` +
+          `Its options are ${known.join(", ")}.`,
+      );
+    }
+    if (!rules[name].accepts(value)) {
+      throw new SparkException(
+        `${call}: ${name} must be ${rules[name].expected}, but got ${show(value)}.`,
+      );
+    }
+  }
+}

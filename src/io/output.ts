@@ -1,0 +1,172 @@
+// The driver's side of saving. Tasks write into a hidden staging folder; the commit gathers the
+// winning attempts there, and only then does anything appear at the target.
+import { mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { SparkException } from "../records/errors.ts";
+import { attempt, explained, FileSink, FileSource } from "./bytes/files.ts";
+import { encoderFor } from "./encoders.ts";
+import { listedFile } from "./listing.ts";
+import {
+  checkOptions,
+  DELIMITER,
+  FLAG,
+  NAMES,
+  oneOf,
+  type OptionRules,
+  show,
+} from "./option-rules.ts";
+import { localPath } from "./paths.ts";
+import {
+  checkTarget,
+  makeStaging,
+  publish,
+  removeAbandonedStaging,
+  removeStaging,
+  targetOf,
+} from "./staging.ts";
+import type { Encoder, OutputFormat, OutputOptions, Segment } from "./writer.ts";
+
+export type { OutputFormat, OutputOptions };
+
+export interface OutputSpec {
+  readonly format: OutputFormat;
+  readonly options: OutputOptions;
+  readonly target: string;
+  readonly staging: string;
+}
+
+/** The segments that one task attempt wrote, as files in the staging folder. */
+export type WrittenPart = readonly { readonly file: string; readonly layout: unknown }[];
+
+const TEXT_RULES: OptionRules = { overwrite: FLAG, singleFile: FLAG, compression: oneOf("gzip") };
+
+const RULES: Record<OutputFormat, OptionRules> = {
+  text: TEXT_RULES,
+  jsonLines: TEXT_RULES,
+  csv: { ...TEXT_RULES, delimiter: DELIMITER, header: FLAG, columns: NAMES, escapeFormulas: FLAG },
+  parquet: {
+    ...TEXT_RULES,
+    compression: oneOf("snappy", "gzip"),
+    schema: {
+      expected: 'an object of column types, such as { id: "int64", name: "string" }',
+      accepts: (value) => typeof value === "object" && value !== null && !Array.isArray(value),
+    },
+  },
+};
+
+export class OutputCommitter {
+  private readonly target: string;
+  private readonly options: OutputOptions;
+  private readonly doing: string;
+  private staging: string | undefined;
+
+  /** Checks the options and refuses an existing target, before any work is done. */
+  constructor(
+    call: string,
+    path: string,
+    private readonly format: OutputFormat,
+    options: OutputOptions = {},
+  ) {
+    if (typeof path !== "string" || path === "" || path === "-") {
+      throw new SparkException(`${call} needs the path to save to, but got ${show(path)}.`);
+    }
+    checkOptions(call, options, RULES[format]);
+    this.options = {
+      ...structuredClone(options),
+      compression:
+        options.compression ?? (options.singleFile && /\.gz$/i.test(path) ? "gzip" : undefined),
+      delimiter: options.delimiter ?? (/\.tsv(\.gz)?$/i.test(path) ? "\t" : ","),
+    };
+    this.doing = `save to ${localPath(path)}`;
+    this.target = attempt(this.doing, () => targetOf(localPath(path)));
+    removeAbandonedStaging(this.target);
+    this.checkTarget();
+  }
+
+  begin(): OutputSpec {
+    const { format, options, target } = this;
+    this.staging = attempt(this.doing, () => makeStaging(target));
+    return { format, options, target, staging: this.staging };
+  }
+
+  /** `parts` has the winning attempt of each partition, in partition order. */
+  async commit(parts: readonly WrittenPart[]): Promise<void> {
+    const { staging } = this;
+    if (staging === undefined) throw new SparkException(`Cannot ${this.doing}: it was cancelled.`);
+    try {
+      const encoder = await encoderFor(this.format, this.options);
+      const shared = encoder.unify(parts.flat().map(({ layout }) => layout));
+      const assembly = new Assembly(staging, encoder, shared, this.doing);
+      const output = join(staging, "output");
+      if (this.options.singleFile) await assembly.makeFile(parts.flat(), output);
+      else await assembly.makeFolder(parts, output);
+      // The job may have run for hours since the first check.
+      this.checkTarget();
+      publish(staging, output, this.target);
+    } catch (error) {
+      throw explained(error, this.doing);
+    } finally {
+      this.abort();
+    }
+  }
+
+  /** Removes all that is not committed. It is synchronous, so that an exit handler can call it. */
+  abort(): void {
+    try {
+      if (this.staging !== undefined) removeStaging(this.staging);
+      this.staging = undefined;
+    } catch {
+      // The job's own outcome matters more. The next call, or a later run, tries again.
+    }
+  }
+
+  private checkTarget(): void {
+    attempt(this.doing, () => checkTarget(this.target, this.options.overwrite ?? false));
+  }
+}
+
+/** Turns the segments in a staging folder into final files of the shared layout. */
+class Assembly {
+  constructor(
+    private readonly staging: string,
+    private readonly encoder: Encoder,
+    private readonly shared: unknown,
+    private readonly doing: string,
+  ) {}
+
+  async makeFolder(parts: readonly WrittenPart[], folder: string): Promise<void> {
+    mkdirSync(folder);
+    for (const [partition, part] of parts.entries()) {
+      const name = `part-${String(partition).padStart(5, "0")}${this.encoder.extension}`;
+      await this.makeFile(part, join(folder, name));
+    }
+    writeFileSync(join(folder, "_SUCCESS"), "");
+  }
+
+  async makeFile(segments: WrittenPart, path: string): Promise<void> {
+    if (segments.length === 1 && this.encoder.isFinal(segments[0].layout, this.shared)) {
+      renameSync(join(this.staging, segments[0].file), path);
+      return;
+    }
+    const sink = new FileSink(path, this.doing);
+    try {
+      await this.encoder.merge(this.consume(segments), this.shared, sink);
+    } finally {
+      sink.close();
+    }
+  }
+
+  /** Opens each segment in turn and then deletes it, so that the output is never on disk twice. */
+  private *consume(segments: WrittenPart): Generator<Segment> {
+    for (const { file, layout } of segments) {
+      const path = join(this.staging, file);
+      const source = new FileSource(listedFile(path, statSync(path)));
+      try {
+        yield { source, layout };
+      } finally {
+        source.close();
+      }
+      rmSync(path);
+    }
+  }
+}

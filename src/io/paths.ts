@@ -1,0 +1,73 @@
+// The syntax of paths: URIs, comma lists and globs.
+import { existsSync } from "node:fs";
+import { join, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { SparkException } from "../records/errors.ts";
+import { libraries } from "./libraries.ts";
+
+/** In a list, a name is recognised if it has fewer commas than this. */
+const MOST_PIECES_IN_A_NAME = 8;
+
+/** The absolute path for a path or a `file:` URI, in Hadoop's spelling or as a URL. */
+export function localPath(path: string): string {
+  if (/^file:\//i.test(path)) {
+    const unescaped = resolve(path.replace(/^file:(\/\/(?=\/))?(\/(?=[a-z]:))?/i, ""));
+    const isUrl = /^file:\/\/.*%[\da-f]{2}/i.test(path) && !existsSync(unescaped);
+    return isUrl ? fileURLToPath(path) : unescaped;
+  }
+  const scheme = /^([a-z][a-z\d+.-]+):\/\//i.exec(path)?.[1];
+  if (scheme === undefined) return resolve(path);
+  throw new SparkException(
+    `Cannot use ${path}: a local master has only this machine's files, not ${scheme}:// ones. ` +
+      "Copy or pipe the data, or run on a Spark cluster that can reach it.",
+  );
+}
+
+/** Splits at the commas that are neither inside `{a,b}` nor part of a name that exists. */
+export function splitList(list: string): string[] {
+  if (!list.includes(",") || existsSync(localPath(list))) return [list];
+  const pieces = list.split(/,(?![^{}]*\})/);
+  const paths: string[] = [];
+  for (let first = 0; first < pieces.length;) {
+    let count = Math.min(MOST_PIECES_IN_A_NAME, pieces.length - first);
+    while (count > 1 && !isOneName(pieces.slice(first, first + count).join(","))) count--;
+    const path = pieces.slice(first, (first += count)).join(",");
+    if (path.trim() !== "") paths.push(existsSync(path) ? path : path.trim());
+  }
+  return paths;
+}
+
+/** Whether the file or folder that holds the last comma exists. A glob may follow it. */
+function isOneName(path: string): boolean {
+  const slash = path.replaceAll(sep, "/").indexOf("/", path.lastIndexOf(","));
+  return existsSync(localPath(slash < 0 ? path : path.slice(0, slash)));
+}
+
+export function isGlob(path: string): boolean {
+  return /[*?]|\[.+\]|\{.+\}/.test(path);
+}
+
+/** Spark passes over names such as `_SUCCESS` and `.part-00000.crc`. */
+export function isHidden(name: string): boolean {
+  return name.startsWith("_") || name.startsWith(".");
+}
+
+/** The files and folders that an absolute pattern matches, sorted. */
+export function expandGlob(pattern: string): string[] {
+  // Leading folders that exist are taken as they are, whatever brackets their names have.
+  const segments = pattern.split(sep);
+  let fixed = 1;
+  while (fixed < segments.length - 1 && existsSync(segments.slice(0, fixed + 1).join(sep))) fixed++;
+  const folder = segments.slice(0, fixed).join(sep) + sep;
+  const rest = segments.slice(fixed).join("/");
+  const asksForHidden = /(^|[/{,])_/.test(rest);
+
+  // Hadoop's globs have no groups, so "report (1)*" means what it says.
+  const escaped = rest.replace(/[()|]|^!/g, "\\$&").replaceAll("[!", "[^");
+  return libraries
+    .glob()
+    .globSync(escaped, { cwd: folder, onlyFiles: false, expandDirectories: false })
+    .filter((match) => asksForHidden || !/(^|\/)_/.test(match))
+    .map((match) => resolve(join(folder, match)))
+    .sort();
+}

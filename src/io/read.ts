@@ -1,0 +1,153 @@
+// Reads one partition on an executor: opens its files in turn and hands each to the format.
+import { sep } from "node:path";
+import { type Cursor, cursorOver, END, type Flow } from "../records/cursor.ts";
+import { SparkException } from "../records/errors.ts";
+import { FileSource } from "./bytes/files.ts";
+import type { InputSpec } from "./input.ts";
+import { BadRecords, type ReadContext, type RecordReader, type Split } from "./reader.ts";
+import type { FileRange, InputPartition } from "./splits.ts";
+import { Lines } from "./text/lines.ts";
+import { FixedLengthRecords, WholeFile, wholeBytes, wholeText } from "./whole-files.ts";
+
+export type { ReadContext };
+
+type Parse = (record: unknown) => unknown;
+
+/** A split, and the path that `withPath` gives for its records. */
+export interface NamedSplit extends Split {
+  readonly path: string;
+}
+
+/** The result is a plain cursor unless `readsAsync(spec)`. */
+export function readPartition(
+  spec: InputSpec,
+  partition: InputPartition,
+  parse: Parse | undefined,
+  context: ReadContext,
+): Flow {
+  return readSplits(spec, openInTurn(partition.ranges, spec, context), parse, context);
+}
+
+/** Like `readPartition`, for sources of any kind. Each is read to its end before the next. */
+export function readSplits(
+  { format }: InputSpec,
+  splits: Iterable<NamedSplit>,
+  parse: Parse | undefined,
+  context: ReadContext,
+): Flow {
+  function* cursors(): Generator<Cursor> {
+    for (const split of splits) yield refine(openReader(format, split), split, parse);
+  }
+  return new CountedRecords(cursors(), context.metrics);
+}
+
+function openReader(format: InputSpec["format"], split: NamedSplit): RecordReader {
+  switch (format) {
+    case "wholeText":
+      return new WholeFile(split, uriOf(split.path), wholeText);
+    case "binary":
+      return new WholeFile(split, uriOf(split.path), wholeBytes);
+    case "binaryRecords":
+      return new FixedLengthRecords(split);
+    case "text":
+      return new Lines(split, "substitute");
+    default:
+      throw new SparkException(`Unknown input format: ${format}`);
+  }
+}
+
+/** Hadoop's spelling, which unlike a URL escapes nothing. */
+function uriOf(path: string): string {
+  return path === "-"
+    ? path
+    : `file:${path.startsWith("/") ? "" : "/"}${path.replaceAll(sep, "/")}`;
+}
+
+/** Keeps one file open at a time, though a partition may have thousands. */
+function* openInTurn(
+  ranges: readonly FileRange[],
+  { options }: InputSpec,
+  context: ReadContext,
+): Generator<NamedSplit> {
+  const badRecords = new BadRecords(options, context);
+  let source: FileSource | undefined;
+  context.onClose(() => source?.close());
+  for (const { file, start, end } of ranges) {
+    source = new FileSource(file);
+    yield { source, start, end, options, context, badRecords, path: file.name ?? file.path };
+    source.close();
+  }
+}
+
+/** The records of several cursors, one after another. */
+class CountedRecords implements Cursor {
+  private current: Cursor = cursorOver([]);
+
+  constructor(
+    private readonly cursors: Iterator<Cursor>,
+    private readonly metrics: ReadContext["metrics"],
+  ) {}
+
+  next(): unknown {
+    let record = this.current.next();
+    while (record === END) {
+      const step = this.cursors.next();
+      if (step.done) return END;
+      this.current = step.value;
+      record = this.current.next();
+    }
+    this.metrics.recordsRead++;
+    return record;
+  }
+}
+
+/** Applies `parse`, then `withPath`. */
+function refine(reader: RecordReader, split: NamedSplit, parse: Parse | undefined): Cursor {
+  const records = parse === undefined ? reader : new ParsedRecords(reader, parse, split.badRecords);
+  if (!split.options.withPath) return records;
+  return {
+    next() {
+      const record = records.next();
+      return record === END ? END : [split.path, record];
+    },
+  };
+}
+
+class ParsedRecords implements Cursor {
+  constructor(
+    private readonly reader: RecordReader,
+    private readonly parse: Parse,
+    private readonly badRecords: BadRecords,
+  ) {}
+
+  next(): unknown {
+    const { reader, parse } = this;
+    for (let record = reader.next(); record !== END; record = reader.next()) {
+      try {
+        record = parse(record);
+      } catch (error) {
+        this.badRecords.reject(reader, `parse rejected the record (${reasonOf(error)}).`, error);
+        continue;
+      }
+      if (!(record instanceof Promise)) return record;
+      record.catch(() => {});
+      throw new SparkException(
+        "The parse option returned a promise. Leave it out and use mapAsync on the RDD instead.",
+      );
+    }
+    return END;
+  }
+}
+
+/** A schema library's message may be pages of JSON, while its `issues` say the same in a line. */
+function reasonOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  if (!("issues" in error && Array.isArray(error.issues))) return error.message;
+  return error.issues
+    .slice(0, 3)
+    .map((issue: { path?: unknown; message?: string }) => {
+      const path = Array.isArray(issue.path) ? issue.path.map(String).join(".") : "";
+      return path === "" ? issue.message : `${path}: ${issue.message}`;
+    })
+    .join("; ");
+}

@@ -1,0 +1,83 @@
+import type { Cursor } from "../records/cursor.ts";
+import { SparkException } from "../records/errors.ts";
+import type { ByteSource } from "./bytes/bytes.ts";
+
+/** What the task that reads a partition offers. */
+export interface ReadContext {
+  /** From the setting `spark.vonk.maxRecordSize`. */
+  readonly maxRecordBytes: number;
+  readonly metrics: { bytesRead: number; recordsRead: number };
+  /** Called once a chunk, after `metrics` has been updated. */
+  progress(): void;
+  /** The driver logs one message for each key. */
+  warnOnce(key: string, message: string): void;
+  /** `release` runs when the task ends, however it ends. */
+  onClose(release: () => void): void;
+  /** One bad record was skipped. `where` is its file, line and cause, or "" after the first. */
+  skipped(where: string): void;
+}
+
+/** The user's read options without `parse`, as plain data. */
+export interface InputOptions {
+  readonly minPartitions?: number;
+  readonly recursive?: boolean;
+  readonly withPath?: boolean;
+  readonly encoding?: string;
+  readonly onBadRecord?: "fail" | "skip";
+  readonly delimiter?: string;
+  readonly header?: boolean | readonly string[];
+  readonly skipLines?: number;
+  readonly columns?: readonly string[];
+  readonly recordLength?: number;
+}
+
+/** The bytes `start` to `end` of a source, and all that a format needs to read their records. */
+export interface Split {
+  readonly source: ByteSource;
+  readonly start: number;
+  readonly end: number;
+  readonly options: InputOptions;
+  readonly context: ReadContext;
+  readonly badRecords: BadRecords;
+}
+
+export interface RecordReader<T = unknown> extends Cursor<T> {
+  /** The file and line, or row, of the latest record. It may have to count lines to find out. */
+  place(): string;
+}
+
+/** Carries out `onBadRecord` for one partition. */
+export class BadRecords {
+  private hasSkipped = false;
+
+  constructor(
+    private readonly options: InputOptions,
+    private readonly context: ReadContext,
+  ) {}
+
+  /** Throws, or returns if the reader is to go on without its latest record. */
+  reject(reader: RecordReader, problem: string, cause?: unknown): void {
+    if (this.options.onBadRecord !== "skip") {
+      throw new SparkException(
+        `${reader.place()}: ${problem} To go on without such records, pass { onBadRecord: "skip" }.`,
+        cause === undefined ? undefined : { cause },
+      );
+    }
+    this.context.skipped(this.hasSkipped ? "" : `${reader.place()}: ${problem}`);
+    this.hasSkipped = true;
+  }
+}
+
+export function countBytes(context: ReadContext, bytes: number): void {
+  context.metrics.bytesRead += bytes;
+  context.progress();
+}
+
+/** `subject` is what is too large, with its place: "a.txt, line 3: the line". */
+export function tooLarge(subject: string, maxBytes: number, advice = ""): SparkException {
+  const limit = maxBytes < 2 ** 20 ? `${maxBytes} bytes` : `${Math.round(maxBytes / 2 ** 20)} MB`;
+  return new SparkException(
+    `${subject} is larger than the limit of ${limit} for one record. ${advice}` +
+      "If it really is that large, raise spark.vonk.maxRecordSize.",
+  );
+}

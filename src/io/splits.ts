@@ -1,0 +1,99 @@
+// Cuts listed files into partitions, where Spark would.
+import { readRange } from "./bytes/bytes.ts";
+import { FileSource, type ListedFile } from "./bytes/files.ts";
+import { isGzip } from "./bytes/gzip.ts";
+import type { InputSpec } from "./input.ts";
+import { keepsAscii } from "./text/encodings.ts";
+
+export interface FileRange {
+  readonly file: ListedFile;
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface InputPartition {
+  /** How many bytes there are to read. */
+  readonly bytes: number;
+  readonly ranges: readonly FileRange[];
+}
+
+const MB = 2 ** 20;
+/** Hadoop's block size for local files. */
+const BLOCK_BYTES = 32 * MB;
+/** Hadoop lets a file's last split be a tenth larger rather than make a tiny one. */
+const SPLIT_SLOP = 1.1;
+/** Up to this many files, partitions are Spark's. Past it, a task for each file costs too much. */
+const MOST_FILES_UNPACKED = 1000;
+/** Opening a file takes about as long as reading this much of one. */
+const OPEN_COST_BYTES = 32 * 1024;
+
+export function cutIntoPartitions(
+  files: readonly ListedFile[],
+  spec: InputSpec,
+  minPartitions: number,
+): InputPartition[] {
+  const totalBytes = files.reduce((sum, file) => sum + file.size, 0);
+  const isWhole = spec.format === "wholeText" || spec.format === "binary";
+  const ranges = isWhole
+    ? files.map(wholeRange)
+    : cutFiles(files, spec, totalBytes / minPartitions);
+
+  if (files.length > MOST_FILES_UNPACKED) {
+    const totalCost = totalBytes + ranges.length * OPEN_COST_BYTES;
+    return pack(ranges, Math.min(BLOCK_BYTES, totalCost / minPartitions), OPEN_COST_BYTES);
+  }
+  if (spec.format === "wholeText") return pack(ranges, Math.ceil(totalBytes / minPartitions) || 1);
+  if (spec.format === "binary") {
+    // Spark's spark.files.openCostInBytes is 4 MB, and spark.files.maxPartitionBytes 128 MB.
+    const share = Math.floor((totalBytes + files.length * 4 * MB) / minPartitions);
+    return pack(ranges, Math.min(128 * MB, Math.max(4 * MB, share)));
+  }
+  return pack(ranges, 0);
+}
+
+function wholeRange(file: ListedFile): FileRange {
+  return { file, start: 0, end: file.size };
+}
+
+function cutFiles(files: readonly ListedFile[], spec: InputSpec, goalBytes: number): FileRange[] {
+  const { recordLength } = spec.options;
+  const splitBytes =
+    recordLength === undefined
+      ? Math.max(1, Math.min(Math.floor(goalBytes), BLOCK_BYTES))
+      : Math.max(recordLength, BLOCK_BYTES - (BLOCK_BYTES % recordLength));
+  const ranges: FileRange[] = [];
+  for (const file of files) {
+    let start = 0;
+    if (file.size / splitBytes > SPLIT_SLOP && isSplittable(file, spec)) {
+      for (; (file.size - start) / splitBytes > SPLIT_SLOP; start += splitBytes) {
+        ranges.push({ file, start, end: start + splitBytes });
+      }
+    }
+    if (start < file.size) ranges.push({ file, start, end: file.size });
+  }
+  return ranges;
+}
+
+function isSplittable(file: ListedFile, { format, options }: InputSpec): boolean {
+  if (format === "binaryRecords" || format === "parquet") return true;
+  const source = new FileSource(file);
+  try {
+    return keepsAscii(options.encoding) && !isGzip(readRange(source, 0, 2));
+  } finally {
+    source.close();
+  }
+}
+
+/** Gathers ranges in order, closing a partition once it has reached `goalBytes`. */
+function pack(ranges: readonly FileRange[], goalBytes: number, openCost = 0): InputPartition[] {
+  const partitions: { bytes: number; ranges: FileRange[] }[] = [];
+  for (const range of ranges) {
+    let last = partitions.at(-1);
+    if (last === undefined || last.bytes + last.ranges.length * openCost >= goalBytes) {
+      partitions.push((last = { bytes: 0, ranges: [] }));
+    }
+    last.bytes += range.end - range.start;
+    last.ranges.push(range);
+  }
+  return partitions;
+}

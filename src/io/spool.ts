@@ -1,0 +1,97 @@
+// Copies standard input or a pipe to a file, so that it can be split and read more than once.
+// The copy is synchronous, because getNumPartitions() is.
+import { closeSync, openSync, readSync } from "node:fs";
+import { dirname } from "node:path";
+import { isatty } from "node:tty";
+import { attempt, explained, FileSink } from "./bytes/files.ts";
+
+const HINT_AFTER_MS = 3000;
+const BUFFER_BYTES = 2 ** 20;
+const SHORTEST_PAUSE_MS = 0.02;
+const LONGEST_PAUSE_MS = 20;
+
+/** `path` is "-" for standard input. */
+export function spool(path: string, copyPath: string, warn: (message: string) => void): void {
+  const name = path === "-" ? "standard input" : path;
+  const waiting = `vonk is waiting for the end of ${name}`;
+  const hint = (): void => warn(`${waiting}: the job starts once all of it has arrived.`);
+  const copy = new FileSink(copyPath, `copy ${name} to ${dirname(copyPath)} (spark.local.dir)`);
+  const restoreSignals = letSignalsKill();
+  try {
+    if (path !== "-") {
+      const descriptor = attempt(`read ${name}`, () => openSync(path, "r"));
+      try {
+        drain(descriptor, copy, name, hint);
+      } finally {
+        closeSync(descriptor);
+      }
+    } else if (isatty(0)) {
+      const endKey = process.platform === "win32" ? "Ctrl-Z and Enter" : "Ctrl-D";
+      warn(`${waiting}. Type the input and press ${endKey}, or name a file instead.`);
+      // The shell keeps the terminal raw, where that key ends nothing.
+      const wasRaw = process.stdin.isRaw;
+      if (wasRaw) process.stdin.setRawMode(false);
+      drain(0, copy, name);
+      if (wasRaw) process.stdin.setRawMode(true);
+    } else {
+      // Opening the stream makes a pipe non-blocking, so that a silent one still gets the hint.
+      void process.stdin;
+      drain(0, copy, name, hint);
+    }
+  } finally {
+    restoreSignals();
+    copy.close();
+  }
+}
+
+function drain(descriptor: number, copy: FileSink, name: string, hint?: () => void): void {
+  const buffer = Buffer.allocUnsafe(BUFFER_BYTES);
+  const sleeper = new Int32Array(new SharedArrayBuffer(4));
+  let hintAt = performance.now() + HINT_AFTER_MS;
+  let pause = SHORTEST_PAUSE_MS;
+  for (;;) {
+    const count = readAvailable(descriptor, buffer, name);
+    if (count === 0) return;
+    if (count === undefined) {
+      Atomics.wait(sleeper, 0, 0, pause);
+      pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS);
+    } else {
+      copy.write(buffer.subarray(0, count));
+      pause = SHORTEST_PAUSE_MS;
+    }
+    if (performance.now() >= hintAt) {
+      hint?.();
+      hintAt = Infinity;
+    }
+  }
+}
+
+/** The count of bytes read: 0 at the end, and undefined if none have arrived yet. */
+function readAvailable(descriptor: number, buffer: Buffer, name: string): number | undefined {
+  try {
+    return readSync(descriptor, buffer);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "EAGAIN" || code === "EINTR") return undefined;
+    // Windows reports the end of a pipe as an error.
+    if (code === "EOF") return 0;
+    throw explained(error, `read ${name}`);
+  }
+}
+
+/**
+ * A listener cannot run while this thread is busy, yet having one stops the signal from ending
+ * the process. Takes the listeners off, and returns the function that puts them back.
+ */
+function letSignalsKill(): () => void {
+  const removed = (["SIGINT", "SIGTERM", "SIGHUP"] as const).map((signal) => {
+    const listeners = process.rawListeners(signal) as NodeJS.SignalsListener[];
+    process.removeAllListeners(signal);
+    return { signal, listeners };
+  });
+  return () => {
+    for (const { signal, listeners } of removed) {
+      for (const listener of listeners) process.on(signal, listener);
+    }
+  };
+}

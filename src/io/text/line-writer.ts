@@ -1,0 +1,73 @@
+import { type ByteSink, copyBytes } from "../bytes/bytes.ts";
+import { gzipInto } from "../bytes/gzip.ts";
+import type { Encoder, OutputOptions } from "../writer.ts";
+
+const BUFFER_BYTES = 2 ** 20;
+/** Lines are joined up to this length and encoded together, since each call to encode costs. */
+const BATCH_LENGTH = 16 * 1024;
+const MOST_BYTES_PER_CODE_UNIT = 3;
+
+/** Writes lines as UTF-8, each ended by `\n`. */
+export class LineWriter {
+  private readonly sink: ByteSink;
+  private buffer: Buffer | undefined;
+  private used = 0;
+  private batch = "";
+
+  constructor(sink: ByteSink, { compression }: OutputOptions) {
+    this.sink = compression === "gzip" ? gzipInto(sink) : sink;
+  }
+
+  add(line: string): void {
+    this.batch += line + "\n";
+    if (this.batch.length >= BATCH_LENGTH) this.encodeBatch();
+  }
+
+  /** Writes all that is held. Even nothing is written, as an empty gzip file is not 0 bytes. */
+  flush(): void {
+    this.flushBuffer();
+    this.sink.write(Buffer.from(this.batch));
+    this.batch = "";
+  }
+
+  private encodeBatch(): void {
+    const mostBytes = this.batch.length * MOST_BYTES_PER_CODE_UNIT;
+    if (mostBytes > BUFFER_BYTES) return this.flush();
+    if (this.used + mostBytes > BUFFER_BYTES) this.flushBuffer();
+    this.buffer ??= Buffer.allocUnsafe(BUFFER_BYTES);
+    this.used += this.buffer.write(this.batch, this.used);
+    this.batch = "";
+  }
+
+  private flushBuffer(): void {
+    if (this.buffer && this.used > 0) this.sink.write(this.buffer.subarray(0, this.used));
+    this.used = 0;
+  }
+}
+
+/** A format with one line for each record and no header, so that segments join byte for byte. */
+export function lineEncoder(
+  extension: string,
+  toLine: (record: unknown) => string,
+  options: OutputOptions,
+): Encoder<null> {
+  return {
+    extension: extension + (options.compression === "gzip" ? ".gz" : ""),
+    open(nextSegment) {
+      const lines = new LineWriter(nextSegment(), options);
+      return {
+        add: (record) => lines.add(toLine(record)),
+        finish() {
+          lines.flush();
+          return [null];
+        },
+      };
+    },
+    unify: () => null,
+    isFinal: () => true,
+    merge(segments, _shared, sink) {
+      new LineWriter(sink, options).flush();
+      for (const { source } of segments) copyBytes(source, sink);
+    },
+  };
+}

@@ -1,0 +1,124 @@
+import { constants } from "node:buffer";
+import { END, type End } from "../../records/cursor.ts";
+import { SparkException } from "../../records/errors.ts";
+import { CHUNK_BYTES } from "../bytes/bytes.ts";
+import { type RecordReader, type Split, tooLarge } from "../reader.ts";
+import { LineChunks, TOO_LONG } from "./chunks.ts";
+import { openContent } from "./content.ts";
+import { decode, ENCODING_ADVICE, invalidBytes } from "./encodings.ts";
+import { linesBefore } from "./line-numbers.ts";
+
+/**
+ * The lines of a split. As in Hadoop, these are the lines that start after its first byte and no
+ * later than its end, and the file's first line if the split starts at 0.
+ *
+ * The current line is `text.slice(start, end)`, so that a format can cut cells from the chunk
+ * without making the line first.
+ */
+export class Lines implements RecordReader<string> {
+  text = "";
+  start = 0;
+  end = 0;
+  /** Where the next line starts in `text`. */
+  following = 0;
+  /** How many lines have been read. */
+  count = 0;
+  /** The position of the split's first line in its source. */
+  readonly firstPosition: number;
+
+  private readonly chunks: LineChunks;
+  private readonly encoding: string | undefined;
+  private readonly splitEnd: number;
+  private readonly maxLineBytes: number;
+  private isPastSplit = false;
+  // The next of each in `text`, or its length. A chunk without `\r` is searched for one only once.
+  private lineFeed = -1;
+  private carriageReturn = -1;
+
+  constructor(
+    private readonly split: Split,
+    private readonly onInvalidBytes: "fail" | "substitute",
+  ) {
+    const { stream, encoding, isRaw } = openContent(split);
+    const readBytes = isRaw ? Math.min(CHUNK_BYTES, split.source.size + 1) : CHUNK_BYTES;
+    this.encoding = encoding;
+    this.splitEnd = isRaw ? split.end : Infinity;
+    this.maxLineBytes = Math.min(split.context.maxRecordBytes, constants.MAX_STRING_LENGTH - 2);
+    this.chunks = new LineChunks(stream, split.start, this.splitEnd, this.maxLineBytes, readBytes);
+    if (split.start > 0) this.chunks.skipLine();
+    this.firstPosition = this.chunks.position;
+  }
+
+  next(): string | End {
+    return this.advance() ? this.text.slice(this.start, this.end) : END;
+  }
+
+  /** Moves to the next line of the split, if it has one. */
+  advance(): boolean {
+    if (this.isPastSplit) return false;
+    if (this.following >= this.text.length) {
+      if (this.chunks.position > this.splitEnd || !this.loadChunk()) return false;
+    }
+    this.step();
+    return true;
+  }
+
+  /** Moves to the next line even if it lies past the split, for a record that spans lines. */
+  advanceAnyway(): boolean {
+    if (this.following >= this.text.length && !this.loadChunk()) return false;
+    this.step();
+    return true;
+  }
+
+  /** The file and true line number of the line that was read when `count` had this value. */
+  place(count = this.count): string {
+    const { source } = this.split;
+    const before = this.firstPosition > 0 ? linesBefore(source, this.firstPosition) : 0;
+    return `${source.name}, line ${before + count}`;
+  }
+
+  private step(): void {
+    const { text, following: start } = this;
+    if (this.lineFeed < start) this.lineFeed = indexOrLength(text, "\n", start);
+    if (this.carriageReturn < start) this.carriageReturn = indexOrLength(text, "\r", start);
+    const { lineFeed, carriageReturn } = this;
+    this.start = start;
+    this.end = carriageReturn < lineFeed ? carriageReturn : lineFeed;
+    this.following = (carriageReturn < lineFeed - 1 ? carriageReturn : lineFeed) + 1;
+    this.count++;
+  }
+
+  private loadChunk(): boolean {
+    const { position } = this.chunks;
+    const bytes = this.chunks.next();
+    if (bytes === undefined) return false;
+    if (bytes === TOO_LONG) {
+      throw tooLarge(`${this.place(this.count + 1)}: the line`, this.maxLineBytes);
+    }
+    const { text, invalidAt } = decode(bytes, this.encoding);
+    if (invalidAt >= 0) this.reportInvalidBytes(text.slice(0, invalidAt));
+    this.text = text;
+    this.following = position === 0 && text.startsWith("\ufeff") ? 1 : 0;
+    this.lineFeed = this.carriageReturn = -1;
+    this.isPastSplit = position > this.splitEnd;
+    return this.following < text.length;
+  }
+
+  private reportInvalidBytes(textBefore: string): void {
+    if (this.onInvalidBytes === "substitute") return warnOfInvalidBytes(this.split);
+    const place = this.place(this.count + textBefore.split(/\r\n?|\n/).length);
+    throw new SparkException(`${place} ${invalidBytes(this.encoding)}. ${ENCODING_ADVICE}`);
+  }
+}
+
+export function warnOfInvalidBytes({ source, options, context }: Split): void {
+  context.warnOnce(
+    "invalid bytes",
+    `${source.name} ${invalidBytes(options.encoding)}; they were read as U+FFFD. ${ENCODING_ADVICE}`,
+  );
+}
+
+export function indexOrLength(text: string, sought: string, from: number): number {
+  const index = text.indexOf(sought, from);
+  return index < 0 ? text.length : index;
+}

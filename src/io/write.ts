@@ -1,0 +1,54 @@
+// The executor's side of saving: one task attempt writes its records into the staging folder.
+import { join } from "node:path";
+import { FileSink } from "./bytes/files.ts";
+import { encoderFor } from "./encoders.ts";
+import type { OutputSpec, WrittenPart } from "./output.ts";
+
+export interface PartWriter {
+  add(record: unknown): void;
+  close(): WrittenPart | Promise<WrittenPart>;
+}
+
+export interface WriteContext {
+  readonly metrics: { bytesWritten: number; recordsWritten: number };
+  /** `release` runs when the task ends, however it ends. */
+  onClose(release: () => void): void;
+}
+
+/** `taskId` is unique to the attempt, so two attempts at a partition never share a file. */
+export async function openPart(
+  spec: OutputSpec,
+  partition: number,
+  taskId: number,
+  context: WriteContext,
+): Promise<PartWriter> {
+  const { metrics } = context;
+  const files: string[] = [];
+  let file: FileSink | undefined;
+  context.onClose(() => file?.close());
+
+  const encoder = await encoderFor(spec.format, spec.options);
+  const writer = encoder.open(() => {
+    file?.close();
+    const name = `attempt-${partition}-${taskId}-${files.length}`;
+    const sink = (file = new FileSink(join(spec.staging, name), `save to ${spec.target}`));
+    files.push(name);
+    return {
+      write(bytes) {
+        sink.write(bytes);
+        metrics.bytesWritten += bytes.length;
+      },
+    };
+  });
+  return {
+    add(record) {
+      writer.add(record);
+      metrics.recordsWritten++;
+    },
+    close() {
+      const layouts = writer.finish();
+      file?.close();
+      return layouts.map((layout, index) => ({ file: files[index], layout }));
+    },
+  };
+}

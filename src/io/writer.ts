@@ -1,0 +1,35 @@
+import type { ByteSink, ByteSource } from "./bytes/bytes.ts";
+import type { CsvWriteOptions, ParquetWriteOptions } from "./options.ts";
+
+export type OutputFormat = "text" | "jsonLines" | "csv" | "parquet";
+
+export type OutputOptions = Omit<CsvWriteOptions, "compression"> & ParquetWriteOptions;
+
+/**
+ * A run of records that a task wrote with one layout: the columns or schema that it had seen so
+ * far. No task sees all records, so the layout that they all share is known only at the commit.
+ */
+export interface Segment<Layout = unknown> {
+  readonly source: ByteSource;
+  readonly layout: Layout;
+}
+
+export interface RecordWriter<Layout = unknown> {
+  add(record: unknown): void;
+  /** Returns the layout of each segment that was written, in order. */
+  finish(): Layout[];
+}
+
+/** How one format is written by tasks, and put together by the committer. */
+export interface Encoder<Layout = unknown> {
+  /** What follows "part-00000". */
+  readonly extension: string;
+  /** `nextSegment` ends the current segment, if there is one, and gives the sink for another. */
+  open(nextSegment: () => ByteSink): RecordWriter<Layout>;
+  /** The layout that holds the records of all these. Throws if there is none. */
+  unify(layouts: readonly Layout[]): Layout;
+  /** Whether a segment is, just as it was written, a whole file of the shared layout. */
+  isFinal(layout: Layout, shared: Layout): boolean;
+  /** Writes one file of the shared layout with the records of the segments, of which there may be none. */
+  merge(segments: Iterable<Segment<Layout>>, shared: Layout, sink: ByteSink): void | Promise<void>;
+}
