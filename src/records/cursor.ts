@@ -70,3 +70,32 @@ export function cursorOver<T>(items: Iterable<T>): Cursor<T> {
 export function iterate<T>(cursor: Cursor<T>): IterableIterator<T> {
   return new CursorIterator(cursor);
 }
+
+class Concatenation<Part, T> implements Cursor<T> {
+  private current: Cursor<T> = cursorOver([]);
+
+  constructor(
+    private readonly parts: Cursor<Part>,
+    private readonly open: (part: Part) => Cursor<T>,
+  ) {}
+
+  next(): T | End {
+    for (;;) {
+      const record = this.current.next();
+      if (record !== END) return record;
+      // Dropped first, so that one part's memory is free before the next is opened.
+      this.current = cursorOver([]);
+      const part = this.parts.next();
+      if (part === END) return END;
+      this.current = this.open(part);
+    }
+  }
+}
+
+/** The records of each part in turn. A part is opened only once the one before it has ended. */
+export function concatenate<Part, T>(
+  parts: Iterable<Part>,
+  open: (part: Part) => Cursor<T>,
+): Cursor<T> {
+  return new Concatenation(cursorOver(parts), open);
+}

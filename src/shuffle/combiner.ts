@@ -1,0 +1,87 @@
+import { PairReader } from "../records/codec/blocks.ts";
+import { concatenate, type Cursor, END } from "../records/cursor.ts";
+import { Buckets, MAX_DEPTH } from "./buckets.ts";
+import { KeyTable } from "./key-table.ts";
+import type { Allowance, BlockSource, Workspace } from "./workspace.ts";
+import type { ShuffleWriter } from "./writer.ts";
+
+export type Merge = (combined: unknown, value: unknown) => unknown;
+
+/**
+ * One combined value for each key. The pipeline's generated loop fills `table` and `values`
+ * itself, so that the user's function is inlined there, and calls `checkMemory` now and then.
+ */
+export class Combiner {
+  table = new KeyTable();
+  /** Not a literal, which V8 would link to other stages' arrays and so box their floats. */
+  readonly values: unknown[] = Array.of();
+  recordsUntilCheck = 1;
+  private records = 0;
+  private readonly allowance: Allowance;
+  private buckets: Buckets | undefined;
+
+  /** On the map side, what does not fit goes to `output`, where the reducer will merge it. */
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly output?: ShuffleWriter,
+    private readonly depth = 0,
+  ) {
+    this.allowance = workspace.reserve(depth);
+  }
+
+  checkMemory(): void {
+    this.records += this.allowance.recordsUntilCheck;
+    const fits = this.allowance.holdsObjects(this.table.bytes, this.records);
+    // Spilling cannot make one key's value smaller.
+    if (!fits && this.table.size > 1 && this.depth < MAX_DEPTH) this.flush();
+    this.recordsUntilCheck = this.allowance.recordsUntilCheck;
+  }
+
+  /** Writes every key and its value out, and starts again from nothing. */
+  flush(): void {
+    const writer = this.output ?? (this.buckets ??= new Buckets(this.workspace, this.depth)).writer;
+    const { table, values } = this;
+    for (let entry = 0; entry < table.size; entry++)
+      writer.addPair(table.keyOf(entry), values[entry]);
+    this.clear();
+  }
+
+  /** Every key with its final value. `merge` joins the parts of a value that was spilled. */
+  results(merge: Merge): Cursor {
+    if (this.buckets === undefined) return new CombinedPairs(this);
+    this.flush();
+    return concatenate(Buckets.zip([this.buckets]), ([pairs]) => this.mergeBucket(pairs, merge));
+  }
+
+  clear(): void {
+    this.table = new KeyTable();
+    this.values.length = 0;
+    this.records = 0;
+    this.allowance.release();
+  }
+
+  private mergeBucket(pairs: BlockSource, merge: Merge): Cursor {
+    const combiner = new Combiner(this.workspace, undefined, this.depth + 1);
+    const { values } = combiner;
+    const reader = new PairReader(pairs.open(), this.workspace.classes);
+    for (let pair; (pair = reader.next() as [unknown, unknown] | typeof END) !== END;) {
+      const entry = combiner.table.entryOf(pair[0], true);
+      values[entry] = entry < values.length ? merge(values[entry], pair[1]) : pair[1];
+      if (--combiner.recordsUntilCheck === 0) combiner.checkMemory();
+    }
+    return combiner.results(merge);
+  }
+}
+
+class CombinedPairs implements Cursor {
+  private entry = 0;
+
+  constructor(private readonly combiner: Combiner) {}
+
+  next(): unknown {
+    const { table, values } = this.combiner;
+    if (this.entry < table.size) return [table.keyOf(this.entry), values[this.entry++]];
+    this.combiner.clear();
+    return END;
+  }
+}

@@ -1,0 +1,134 @@
+import { PairReader } from "../records/codec/blocks.ts";
+import { LONG_VALUE } from "../records/codec/format.ts";
+import { concatenate, type Cursor, cursorOver, END, type Flow } from "../records/cursor.ts";
+import { followedBy, mapCursors } from "../records/flow.ts";
+import { Buckets, MAX_DEPTH } from "./buckets.ts";
+import { GroupedRows, groupTooLarge, onlyKey } from "./grouped-rows.ts";
+import type { BlockSource, Workspace } from "./workspace.ts";
+
+/** `anti` keeps, as they are, the left pairs whose key is not on the right. */
+export type JoinType = "inner" | "left" | "right" | "full" | "anti";
+
+type Pair = [unknown, unknown];
+
+/** Below this the right side is always the one held, which gives a key's pairs in Spark's order. */
+const SMALL_SIDE_BYTES = 1 << 20;
+
+/** A hash join: one side is held in memory, and the other streams past it. */
+export function join(
+  left: BlockSource,
+  right: BlockSource,
+  type: JoinType,
+  workspace: Workspace,
+  depth = 0,
+): Cursor {
+  const holdsLeft = right.bytes > SMALL_SIDE_BYTES && left.bytes < right.bytes;
+  const [held, streamed] = holdsLeft ? [left, right] : [right, left];
+  const rows = GroupedRows.load([held], workspace, depth);
+  if (rows !== undefined) {
+    const pairs = new PairReader(streamed.open(), workspace.classes);
+    return new HeldSide(rows, type, holdsLeft, workspace).joinWith(pairs) as Cursor;
+  }
+  const key = depth >= 2 ? onlyKey([left, right], workspace) : undefined;
+  if (key || depth >= MAX_DEPTH) {
+    throw groupTooLarge(key?.[0], "Filter that key out of one side of the join");
+  }
+  const sides = [left, right].map((side) => Buckets.of(side, workspace, depth));
+  return concatenate(Buckets.zip(sides), ([a, b]) => join(a, b, type, workspace, depth + 1));
+}
+
+/** Holds the right side for a left side that is not in blocks. Undefined if it does not fit. */
+export function holdRight(
+  right: BlockSource,
+  type: JoinType,
+  workspace: Workspace,
+): HeldSide | undefined {
+  const rows = GroupedRows.load([right], workspace, 0);
+  return rows && new HeldSide(rows, type, false, workspace);
+}
+
+export class HeldSide {
+  readonly keepsUnmatchedStreamed: boolean;
+  /** By entry, if the join also gives the held pairs that nothing matched. */
+  readonly matched: Uint8Array | undefined;
+  /** Large values are decoded once, not for every match. */
+  private readonly decoded: Map<number, unknown> | undefined;
+  private readonly maxDecoded: number;
+
+  constructor(
+    readonly rows: GroupedRows,
+    readonly type: JoinType,
+    readonly isLeft: boolean,
+    workspace: Workspace,
+  ) {
+    const keepsLeft = type === "left" || type === "full" || type === "anti";
+    const keepsRight = type === "right" || type === "full";
+    this.keepsUnmatchedStreamed = isLeft ? keepsRight : keepsLeft;
+    if (isLeft ? keepsLeft : keepsRight) this.matched = new Uint8Array(rows.table.size);
+    if (rows.bytesPerRow >= LONG_VALUE) this.decoded = new Map();
+    this.maxDecoded = workspace.writeBufferBytes / rows.bytesPerRow;
+  }
+
+  joinWith(streamed: Flow): Flow {
+    const matches = mapCursors(streamed, (pairs) => new Matches(this, pairs as Cursor<Pair>));
+    return followedBy(matches, () => cursorOver(this.unmatched()));
+  }
+
+  valueAt(row: number): unknown {
+    if (this.decoded === undefined) return this.rows.valueAt(row);
+    if (!this.decoded.has(row)) {
+      if (this.decoded.size >= this.maxDecoded) this.decoded.clear();
+      this.decoded.set(row, this.rows.valueAt(row));
+    }
+    return this.decoded.get(row);
+  }
+
+  joined(key: unknown, held: unknown, streamed: unknown): Pair {
+    if (this.type === "anti") return [key, this.isLeft ? held : streamed];
+    return [key, this.isLeft ? [held, streamed] : [streamed, held]];
+  }
+
+  private *unmatched(): Generator<Pair> {
+    const { rows, matched = [] } = this;
+    for (let entry = 0; entry < matched.length; entry++) {
+      if (matched[entry]) continue;
+      for (let row = rows.starts[entry]; row < rows.starts[entry + 1]; row++) {
+        yield this.joined(rows.table.keyOf(entry), rows.valueAt(row), null);
+      }
+    }
+    rows.release();
+  }
+}
+
+/** Resumes in the middle of a key, since one streamed pair can match millions. */
+class Matches implements Cursor {
+  private key: unknown;
+  private value: unknown;
+  private row = 0;
+  private endRow = 0;
+
+  constructor(
+    private readonly held: HeldSide,
+    private readonly streamed: Cursor<Pair>,
+  ) {}
+
+  next(): unknown {
+    const held = this.held;
+    while (this.row === this.endRow) {
+      const pair = this.streamed.next();
+      if (pair === END) return END;
+      const entry = held.rows.table.entryOf(pair[0], false);
+      if (entry < 0) {
+        if (held.keepsUnmatchedStreamed) return held.joined(pair[0], null, pair[1]);
+        continue;
+      }
+      if (held.matched !== undefined) held.matched[entry] = 1;
+      if (held.type === "anti") continue;
+      this.key = pair[0];
+      this.value = pair[1];
+      this.row = held.rows.starts[entry];
+      this.endRow = held.rows.starts[entry + 1];
+    }
+    return held.joined(this.key, held.valueAt(this.row++), this.value);
+  }
+}

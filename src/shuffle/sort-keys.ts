@@ -1,0 +1,106 @@
+import { viewOf } from "../records/codec/format.ts";
+import { SparkException } from "../records/errors.ts";
+import { Rank, rankOf } from "../records/order.ts";
+
+const TERMINATOR = 0;
+const NO_REMAINDER = 0x80;
+
+/** A word may be read from the last byte of a key. */
+const PADDING = 4;
+
+/**
+ * Keys written as bytes that sort as the keys do, so that a radix sort needs no comparator.
+ * No key's bytes begin another's, so two keys always differ before either has ended.
+ */
+export class SortKeys {
+  count = 0;
+  bytes = new Uint8Array(1024);
+  view = viewOf(this.bytes);
+  /** Key `i` lies from `starts[i]` up to `starts[i + 1]`. */
+  starts = new Int32Array(256);
+  private size = 0;
+
+  constructor(private readonly ascending: boolean) {}
+
+  get memoryBytes(): number {
+    return this.bytes.length + this.starts.byteLength;
+  }
+
+  add(key: unknown): void {
+    const start = this.size;
+    this.write(key);
+    if (!this.ascending) for (let at = start; at < this.size; at++) this.bytes[at] ^= 0xff;
+    if (this.count + 2 > this.starts.length) this.starts = doubled(this.starts);
+    this.starts[++this.count] = this.size;
+  }
+
+  private write(key: unknown): void {
+    const rank = rankOf(key);
+    this.writeByte(rank);
+    if (rank === Rank.String) this.writeString(key as string);
+    else if (rank === Rank.Number) this.writeNumber(key as number | bigint);
+    else if (rank === Rank.Date || rank === Rank.Boolean) this.writeNumber(Number(key));
+    else if (rank === Rank.Array) {
+      for (const item of key as unknown[]) this.write(item);
+      this.writeByte(TERMINATOR);
+    }
+  }
+
+  /** One byte for ASCII and three for any other code unit, all above the terminator. */
+  private writeString(text: string): void {
+    this.makeRoom(text.length * 3 + 1);
+    const bytes = this.bytes;
+    let at = this.size;
+    for (let i = 0; i < text.length; i++) {
+      const unit = text.charCodeAt(i);
+      if (unit < 0x7f) {
+        bytes[at++] = unit + 1;
+      } else {
+        bytes[at++] = 0x80;
+        bytes[at++] = unit >> 8;
+        bytes[at++] = unit;
+      }
+    }
+    bytes[at++] = TERMINATOR;
+    this.size = at;
+  }
+
+  /** The nearest float and then, for a bigint that is not exactly that, what remains. */
+  private writeNumber(value: number | bigint): void {
+    const nearest = Number(value);
+    this.makeRoom(8);
+    const at = this.size;
+    this.size += 8;
+    // Adding 0 turns -0 into 0.
+    this.view.setFloat64(at, nearest + 0);
+    if (nearest !== nearest) this.bytes.fill(0xff, at, at + 8);
+    else if (nearest < 0) for (let i = at; i < at + 8; i++) this.bytes[i] ^= 0xff;
+    else this.bytes[at] |= 0x80;
+
+    if (typeof value === "number") return this.writeByte(NO_REMAINDER);
+    if (!Number.isFinite(nearest)) {
+      throw new SparkException("A bigint past 1.8e308 cannot be a sort key. Sort by its digits.");
+    }
+    const remainder = value - BigInt(nearest);
+    this.writeByte(NO_REMAINDER + Math.sign(Number(remainder)));
+    if (remainder !== 0n) this.writeNumber(remainder);
+  }
+
+  private writeByte(byte: number): void {
+    this.makeRoom(1);
+    this.bytes[this.size++] = byte;
+  }
+
+  private makeRoom(length: number): void {
+    while (this.size + length + PADDING > this.bytes.length) {
+      this.bytes = doubled(this.bytes);
+      this.view = viewOf(this.bytes);
+    }
+  }
+}
+
+export function doubled<T extends Uint8Array | Int32Array>(array: T): T {
+  const larger = new (array.constructor as new (length: number) => T)(array.length * 2);
+  larger.set(array);
+  return larger;
+}

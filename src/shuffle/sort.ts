@@ -1,0 +1,129 @@
+import TinyQueue from "tinyqueue";
+import { BlockWriter, PairReader } from "../records/codec/blocks.ts";
+import { Decoder } from "../records/codec/decoder.ts";
+import type { Block } from "../records/codec/format.ts";
+import { type Cursor, cursorOver, END, iterate } from "../records/cursor.ts";
+import { compare } from "../records/order.ts";
+import { sortedOrder } from "./radix-sort.ts";
+import { doubled, SortKeys } from "./sort-keys.ts";
+import type { Allowance, BlockSource, Spill, Workspace } from "./workspace.ts";
+
+type Pair = [unknown, unknown];
+
+/** The sort's four arrays. */
+const SORT_BYTES_PER_ROW = 16;
+const BYTES_PER_BLOCK = 300;
+
+/** The pairs in the order of their keys, equal keys in the order of arrival. */
+export function sort(input: BlockSource, ascending: boolean, workspace: Workspace): Cursor {
+  const allowance = workspace.reserve(0);
+  let run = new Run(ascending, workspace, allowance);
+  let spill: Spill | undefined;
+  let spilledRuns = 0;
+  for (const block of iterate(input.open())) {
+    if (run.add(block)) continue;
+    run.writeTo((spill ??= workspace.createSpill()), spilledRuns++);
+    run = new Run(ascending, workspace, allowance);
+  }
+  if (spill === undefined) return run.sorted();
+  run.writeTo(spill, spilledRuns++);
+  return cursorOver(merge(spill, spilledRuns, ascending, workspace));
+}
+
+/** As many pairs as fit in memory. They stay encoded; only their places are sorted. */
+class Run implements Cursor {
+  private decoders: Decoder[] = [];
+  private keys: SortKeys;
+  /** For each row, its block and where in it the pair begins. */
+  private places = new Int32Array(256);
+  private blockBytes = 0;
+  private order: Int32Array = new Int32Array(0);
+  private emitted = 0;
+
+  constructor(
+    private readonly ascending: boolean,
+    private readonly workspace: Workspace,
+    private readonly allowance: Allowance,
+  ) {
+    this.keys = new SortKeys(ascending);
+  }
+
+  /** Says whether there is room for more. */
+  add(block: Block): boolean {
+    const { keys } = this;
+    const decoder = new Decoder(block, this.workspace.classes);
+    const index = this.decoders.push(decoder) - 1;
+    while (decoder.position < decoder.end) {
+      if (keys.count * 2 === this.places.length) this.places = doubled(this.places);
+      this.places[keys.count * 2] = index;
+      this.places[keys.count * 2 + 1] = decoder.position;
+      keys.add(decoder.read());
+      decoder.skipValue();
+    }
+    this.blockBytes += block.length + BYTES_PER_BLOCK;
+    const indexBytes = keys.memoryBytes + this.places.byteLength + keys.count * SORT_BYTES_PER_ROW;
+    const canAddress = keys.memoryBytes < 2 ** 30;
+    return this.allowance.holds(this.blockBytes + indexBytes, keys.count) && canAddress;
+  }
+
+  sorted(): this {
+    this.order = sortedOrder(this.keys);
+    this.keys = new SortKeys(this.ascending);
+    return this;
+  }
+
+  next(): Pair | typeof END {
+    if (this.emitted === this.order.length) return this.release();
+    const row = this.order[this.emitted++];
+    const decoder = this.decoders[this.places[row * 2]];
+    decoder.position = this.places[row * 2 + 1];
+    return [decoder.read(), decoder.readValue()];
+  }
+
+  writeTo(spill: Spill, bucket: number): void {
+    const writer = new BlockWriter(this.workspace.classes, (block) => spill.append(bucket, block));
+    this.sorted();
+    for (let pair; (pair = this.next()) !== END;) writer.addPair(pair[0], pair[1]);
+    writer.flush();
+  }
+
+  private release(): typeof END {
+    this.decoders = [];
+    this.places = this.order = new Int32Array(0);
+    this.emitted = 0;
+    this.allowance.release();
+    return END;
+  }
+}
+
+/** All runs lie in one file, and the merge holds one block of each. */
+function* merge(
+  spill: Spill,
+  runs: number,
+  ascending: boolean,
+  workspace: Workspace,
+): Generator<Pair> {
+  interface Head {
+    readonly run: number;
+    readonly pairs: PairReader;
+    pair: Pair;
+  }
+  const sign = ascending ? 1 : -1;
+  const heads = new TinyQueue<Head>(
+    [],
+    (a, b) => sign * compare(a.pair[0], b.pair[0]) || a.run - b.run,
+  );
+  for (let run = 0; run < runs; run++) {
+    const pairs = new PairReader(spill.read(run).open(), workspace.classes);
+    const pair = pairs.next();
+    if (pair !== END) heads.push({ run, pairs, pair: pair as Pair });
+  }
+  for (let head; (head = heads.pop());) {
+    yield head.pair;
+    const pair = head.pairs.next();
+    if (pair === END) continue;
+    head.pair = pair as Pair;
+    heads.push(head);
+  }
+  spill.remove();
+}
