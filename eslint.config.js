@@ -8,7 +8,7 @@ const layers = {
   cli: ["api", "console", "backend", "closure"],
   api: ["plan", "backend", "closure", "io", "task", "operators", "console"],
   console: [],
-  plan: ["closure", "io", "operators"],
+  plan: ["closure", "io", "operators", "task"],
   backend: ["scheduler", "plan", "executor", "io"],
   scheduler: ["plan"],
   executor: ["plan", "shuffle", "io", "closure", "task", "operators"],

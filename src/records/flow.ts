@@ -56,3 +56,15 @@ export function followedBy<T>(flow: Flow<T>, last: () => Cursor<T>): Flow<T> {
     yield last();
   })();
 }
+
+/** Maps the items one after the other, each once the one before it has settled. */
+export function inTurn<T, U>(
+  items: readonly T[],
+  map: (item: T) => Eventually<U>,
+): Eventually<U[]> {
+  return items.reduce<Eventually<U[]>>(
+    (earlier, item) =>
+      andThen(earlier, (results) => andThen(map(item), (result) => [...results, result])),
+    [],
+  );
+}

@@ -151,7 +151,7 @@ export function refuse(value: unknown): never {
   );
 }
 
-export function writeObject(encoder: Encoder, value: HasPrivateFields, depth: number): void {
+export function writeObject(encoder: Encoder, value: object, depth: number): void {
   checkCanTravel(value);
   const write: Write = (part) => encoder.write(part, depth);
   const index = kindOf(value);
@@ -168,7 +168,8 @@ export function writeObject(encoder: Encoder, value: HasPrivateFields, depth: nu
   const fields = ArrayBuffer.isView(value) || isUrl(value) ? [] : Object.entries(value);
   write(fields.length);
   for (const field of fields) field.forEach(write);
-  if (value[PRIVATE_FIELDS]) write(value[PRIVATE_FIELDS]());
+  const privateValues = (value as HasPrivateFields)[PRIVATE_FIELDS]?.();
+  if (privateValues) write(privateValues);
 }
 
 function isUrl(value: object): boolean {

@@ -1,0 +1,125 @@
+/**
+ * Writes the source of fused loops. With the steps of a chain side by side in one function, V8
+ * inlines the user's functions and never allocates the pairs between them. Nothing of the user's
+ * enters this source: functions are passed in. NODE_DEBUG=vonk-codegen prints it.
+ */
+import type { FusedKind } from "../plan/steps.ts";
+
+/** How a loop ends: in a sink's `add` or `addPair`, in a combiner, or in a running value. */
+export type SinkKind = "add" | "addPair" | "combine" | "fold";
+
+const CHECK_PAIR = "if (!Array.isArray(record) || record.length !== 2) notPair(record);";
+
+/** Runs the step's function on `argument`, leaving `result`. */
+const call = (step: number, argument: string): string =>
+  `result = f${step}(${argument}); if (result instanceof Promise) notPromise(result);`;
+
+/** Each leaves its output in `record`. A flatMap leaves an iterable of them in `result`. */
+const statements: Record<FusedKind, (step: number) => string> = {
+  map: (step) => `${call(step, "record")} record = result;`,
+  filter: (step) => `${call(step, "record")} if (!result) continue;`,
+  keyBy: (step) => `${call(step, "record")} record = [result, record];`,
+  mapValues: (step) => `${CHECK_PAIR} ${call(step, "record[1]")} record = [record[0], result];`,
+  keys: () => `${CHECK_PAIR} record = record[0];`,
+  values: () => `${CHECK_PAIR} record = record[1];`,
+  withNull: () => "record = [record, null];",
+  checkPair: () => CHECK_PAIR,
+  flatMap: (step) => `${call(step, "record")} if (!Array.isArray(result)) checkIterable(result);`,
+  flatMapValues: (step) =>
+    `${CHECK_PAIR} key${step} = record[0]; ${call(step, "record[1]")} if (!Array.isArray(result)) checkIterable(result);`,
+};
+
+const expands = (kind: FusedKind): boolean => kind === "flatMap" || kind === "flatMapValues";
+
+const itemToRecord = (kind: FusedKind, step: number): string =>
+  kind === "flatMap" ? "record = item;" : `record = [key${step}, item];`;
+
+const sinks: Record<SinkKind, { before?: string; each: string; after?: string }> = {
+  add: { each: "sink.add(record);" },
+  addPair: { each: `${CHECK_PAIR} sink.addPair(record[0], record[1]);` },
+  combine: {
+    before: "const { combiner, create, merge } = sink; const values = combiner.values;",
+    each: `${CHECK_PAIR}
+      const entry = combiner.table.entryOf(record[0], true);
+      const combined = entry < values.length ? merge(values[entry], record[1])
+        : create === undefined ? record[1] : create(record[1]);
+      if (combined instanceof Promise) notPromise(combined);
+      values[entry] = combined;
+      if (--combiner.recordsUntilCheck === 0) combiner.checkMemory();`,
+  },
+  fold: {
+    before: "const f = sink.f; let value = sink.value; let isEmpty = sink.isEmpty;",
+    each: `if (isEmpty) { value = record; isEmpty = false; continue; }
+      value = f(value, record);
+      if (value instanceof Promise) notPromise(value);`,
+    after: "sink.value = value; sink.isEmpty = isEmpty;",
+  },
+};
+
+function declarations(kinds: readonly FusedKind[]): string {
+  return kinds.map((_, step) => `const f${step} = functions[${step}]; let key${step};`).join("\n");
+}
+
+/**
+ * The body of `(source, functions, blame, sink) => void`, which pushes every record to the sink.
+ * `step` costs nothing once optimised, and tells `blame` whose function threw.
+ */
+export function drainSource(kinds: readonly FusedKind[], sinkKind: SinkKind): string {
+  const { before = "", each, after = "" } = sinks[sinkKind];
+  const lines = kinds.map((kind, step) => {
+    const loop = expands(kind) ? `for (const item of result) { ${itemToRecord(kind, step)}` : "";
+    return `step = ${step}; ${statements[kind](step)} ${loop}`;
+  });
+  return `${declarations(kinds)}
+    ${before}
+    let step = -1;
+    try {
+      for (;;) {
+        step = -1;
+        let result, record = source.next();
+        if (record === END) break;
+        ${lines.join("\n        ")}
+        step = ${kinds.length}; ${each}
+      ${"}".repeat(kinds.filter(expands).length + 1)}
+    } catch (error) { throw blame(error, step); }
+    ${after}`;
+}
+
+/**
+ * The body of `(source, functions, blame) => Cursor`, for a reader that pulls. Each flatMap starts
+ * a function of its own, so the chain can rest in the middle of one record's output.
+ */
+export function cursorSource(kinds: readonly FusedKind[]): string {
+  const pulls: string[] = [];
+  let fetch = "step = -1; record = source.next(); if (record === END) return END;";
+  let lines: string[] = [];
+  const close = (name: string, returned: string): void => {
+    pulls.push(`function ${name}() {
+      let step = -1;
+      try {
+        for (;;) {
+          let result, record;
+          ${[fetch, ...lines].join("\n          ")}
+          return ${returned};
+        }
+      } catch (error) { throw blame(error, step); }
+    }`);
+    lines = [];
+  };
+  for (const [step, kind] of kinds.entries()) {
+    lines.push(`step = ${step}; ${statements[kind](step)}`);
+    if (!expands(kind)) continue;
+    close(`expand${step}`, "cursorOver(result)");
+    pulls.push(`let items${step} = cursorOver([]);`);
+    fetch = `step = ${step}; const item = items${step}.next();
+          if (item === END) {
+            const items = expand${step}();
+            if (items === END) return END;
+            items${step} = items;
+            continue;
+          }
+          ${itemToRecord(kind, step)}`;
+  }
+  close("next", "record");
+  return `${declarations(kinds)}\n${pulls.join("\n")}\nreturn { next };`;
+}

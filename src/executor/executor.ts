@@ -1,0 +1,75 @@
+import { setCurrentTask } from "../task/task-context.ts";
+import { describeFailure } from "./failure.ts";
+import { MemoryBudget } from "./memory.ts";
+import { sendResults, writeShuffle } from "./outputs.ts";
+import { Partitions } from "./partitions.ts";
+import { RunningTask } from "./running-task.ts";
+import { SharedState } from "./shared-state.ts";
+import type {
+  ExecutorSettings,
+  StageDescription,
+  TaskDescription,
+  TaskHost,
+  TaskResult,
+} from "./task.ts";
+
+/** The rest of the cap is for Node itself, the user's own objects, and garbage. */
+const BUDGET_SHARE = 0.45;
+
+/** Runs tasks, one at a time. It knows nothing of where its blocks come from or go. */
+export class Executor {
+  readonly budget: MemoryBudget;
+  readonly shared = new SharedState();
+
+  constructor(private readonly settings: ExecutorSettings) {
+    this.budget = new MemoryBudget(settings.memory * BUDGET_SHARE);
+  }
+
+  /** Never rejects: a failure is a result too. Aborting `cancellation` ends a task that awaits. */
+  async run(
+    stage: StageDescription,
+    description: TaskDescription,
+    host: TaskHost,
+    cancellation: AbortController,
+  ): Promise<TaskResult> {
+    const startedAt = performance.now();
+    const { shared, budget, settings } = this;
+    const task = new RunningTask(
+      description,
+      host,
+      shared.reviver,
+      budget,
+      settings,
+      cancellation.signal,
+    );
+    const { metrics, context } = task;
+    try {
+      setCurrentTask(context);
+      await shared.beginTask(stage, host);
+      const records = new Partitions(stage.nodes, task).open(0, stage.callSite);
+      const resultRecords = stage.shuffle
+        ? await writeShuffle(records, stage.shuffle, task).then(() => 0)
+        : await sendResults(records, task);
+      await context.complete();
+      const accumulators = shared.accumulatorUpdates();
+      const report = {
+        accumulators,
+        skipped: task.skipped,
+        recordsRead: metrics.inputMetrics.recordsRead,
+      };
+      return { kind: "Success", metrics, report, resultRecords };
+    } catch (error) {
+      // What a listener throws now would hide the cause.
+      await context.complete({ error }).catch(() => {});
+      const ownCallSite = stage.shuffle?.callSite ?? stage.callSite;
+      const callSite = task.blamed?.error === error ? task.blamed?.callSite : undefined;
+      const where = `partition ${description.partitionId} of ${callSite ?? ownCallSite}`;
+      return { kind: "ExceptionFailure", metrics, ...describeFailure(error, where, task.classes) };
+    } finally {
+      cancellation.abort();
+      task.releaseMemory();
+      setCurrentTask(undefined);
+      metrics.executorRunTime = Math.round(performance.now() - startedAt);
+    }
+  }
+}

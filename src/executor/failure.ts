@@ -1,0 +1,47 @@
+import { userFrames } from "../closure/frames.ts";
+import type { RecordClasses } from "../records/classes.ts";
+import { encodeRecords } from "../records/codec/blocks.ts";
+import type { Block } from "../records/codec/format.ts";
+import { describe } from "../records/describe.ts";
+import type { TaskFailure } from "./task.ts";
+
+/** `where` is such as `partition 1 of map at job.ts:12`. */
+export function describeFailure(
+  error: unknown,
+  where: string,
+  classes: RecordClasses,
+): TaskFailure {
+  const isError = error instanceof Error;
+  const frames = isError ? userFrames(error.stack ?? "") : [];
+  const text = typeof error === "string" ? error : describe(error);
+  return {
+    description: isError ? `${error.name}: ${error.message}` : text,
+    stack: [...frames.map((frame) => frame.trim()), `in ${where}`]
+      .map((line) => `    ${line}`)
+      .join("\n"),
+    thrown:
+      tryEncode(error, classes) ?? tryEncode(withWhatTravels(error, classes, 0), classes) ?? [],
+  };
+}
+
+function tryEncode(value: unknown, classes: RecordClasses): Block[] | undefined {
+  try {
+    return encodeRecords([value], classes);
+  } catch {
+    return undefined;
+  }
+}
+
+const MAX_CAUSES = 8;
+
+/** An HTTP client's error, say, holds a socket. Its name, message and other fields still matter. */
+function withWhatTravels(error: unknown, classes: RecordClasses, depth: number): unknown {
+  if (tryEncode(error, classes)) return error;
+  if (!(error instanceof Error) || depth > MAX_CAUSES) return describe(error);
+  const copy = new Error(error.message);
+  const fields = Object.entries(error).filter(([, value]) => tryEncode(value, classes));
+  Object.assign(copy, Object.fromEntries(fields), { name: error.name, stack: error.stack });
+  if ("code" in error && tryEncode(error.code, classes)) Object.assign(copy, { code: error.code });
+  if ("cause" in error) copy.cause = withWhatTravels(error.cause, classes, depth + 1);
+  return copy;
+}

@@ -1,0 +1,129 @@
+import { getHeapStatistics, setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import type { Allowance } from "../shuffle/workspace.ts";
+
+/** An operator may take this much of what the others leave, so there is always room for the next. */
+const SHARE_OF_FREE = 0.6;
+/** Past this part of the heap's limit, whoever holds objects spills, whatever its allowance. */
+const HEAP_HIGH_WATER = 0.7;
+/** Spilling less than this would free nothing worth having. */
+const MIN_ALLOWANCE = 4 << 20;
+const MAX_RECORDS_UNTIL_CHECK = 8192;
+/** Buffers are freed only by a collection, which V8 puts off as long as its own heap is quiet. */
+const RELEASED_SHARE_BEFORE_COLLECTION = 0.25;
+
+/** Memory that is good to have but can be given back at any time. */
+export interface Evictable {
+  shrinkTo(bytes: number): void;
+}
+
+let collector: (() => void) | undefined;
+
+export function collectGarbage(): void {
+  if (collector === undefined) {
+    setFlagsFromString("--expose-gc");
+    collector = runInNewContext("gc") as () => void;
+  }
+  collector();
+}
+
+/** The one budget of an executor. Operators spill, and the cache gives way, when it runs out. */
+export class MemoryBudget {
+  held = 0;
+  private releasedSinceCollection = 0;
+  private readonly evictables: Evictable[] = [];
+
+  constructor(readonly limit: number) {}
+
+  get free(): number {
+    return Math.max(0, this.limit - this.held);
+  }
+
+  addEvictable(evictable: Evictable): void {
+    this.evictables.push(evictable);
+  }
+
+  /** `maxRecords` forces spills, to try them out on small data. */
+  reserve(maxRecords = Infinity): Allowance {
+    return new Share(this, maxRecords);
+  }
+
+  change(bytes: number): void {
+    this.held += bytes;
+    if (bytes > 0) for (const evictable of this.evictables) evictable.shrinkTo(this.free);
+    if (bytes > 0 && this.releasedSinceCollection > this.limit * RELEASED_SHARE_BEFORE_COLLECTION) {
+      this.releasedSinceCollection = 0;
+      collectGarbage();
+    }
+  }
+
+  noteReleased(bytes: number): void {
+    this.held -= bytes;
+    this.releasedSinceCollection += bytes;
+  }
+}
+
+class Share implements Allowance {
+  recordsUntilCheck = 1;
+  private held = 0;
+  private baseline: number | undefined;
+  private lastUsed = 0;
+
+  constructor(
+    private readonly budget: MemoryBudget,
+    private readonly maxRecords: number,
+  ) {}
+
+  private get limit(): number {
+    const leftByOthers = this.budget.limit - (this.budget.held - this.held);
+    return Math.max(MIN_ALLOWANCE, leftByOthers * SHARE_OF_FREE);
+  }
+
+  holds(bytes: number, records: number): boolean {
+    const counted = Math.min(bytes, this.limit);
+    this.budget.change(counted - this.held);
+    this.held = counted;
+    return bytes <= this.limit && records <= this.maxRecords;
+  }
+
+  holdsObjects(bytes: number, records: number): boolean {
+    let heap = measureHeap();
+    this.baseline = Math.min(this.baseline ?? Infinity, heap.used);
+    const roomIn = ({ used, headroom }: HeapSize): number => {
+      const growth = Math.max(used - this.baseline!, bytes);
+      return Math.min(this.limit - growth, Math.max(headroom, MIN_ALLOWANCE - growth));
+    };
+    let fits = roomIn(heap) > 0;
+    if (!fits) {
+      // Much of it may be garbage. Without a wide margin, the next check would collect again.
+      collectGarbage();
+      heap = measureHeap();
+      fits = roomIn(heap) > (heap.used - this.baseline) / 3;
+    }
+    const bytesPerRecord = Math.max(1, (heap.used - this.lastUsed) / this.recordsUntilCheck);
+    const safeRecords = Math.floor(Math.max(roomIn(heap), MIN_ALLOWANCE) / 4 / bytesPerRecord);
+    const most = Math.min(MAX_RECORDS_UNTIL_CHECK, this.recordsUntilCheck * 2, this.maxRecords);
+    this.recordsUntilCheck = Math.max(1, Math.min(safeRecords, most));
+    this.lastUsed = heap.used;
+    return this.holds(Math.max(heap.used - this.baseline, bytes), records) && fits;
+  }
+
+  release(): void {
+    this.budget.noteReleased(this.held);
+    this.held = 0;
+  }
+}
+
+interface HeapSize {
+  /** The heap, and the buffers that it refers to. */
+  readonly used: number;
+  readonly headroom: number;
+}
+
+function measureHeap(): HeapSize {
+  const heap = getHeapStatistics();
+  return {
+    used: heap.used_heap_size + heap.external_memory,
+    headroom: heap.heap_size_limit * HEAP_HIGH_WATER - heap.used_heap_size,
+  };
+}

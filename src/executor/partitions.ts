@@ -1,0 +1,239 @@
+import { readPartition } from "../io/read.ts";
+import { type Head, type PlanNode, sliceBounds } from "../plan/plan.ts";
+import { BlockWriter, PairReader, RecordReader } from "../records/codec/blocks.ts";
+import { concatenate, type Cursor, cursorOver, END, type Flow } from "../records/cursor.ts";
+import { SparkException } from "../records/errors.ts";
+import {
+  andThen,
+  cursorsOf,
+  type Eventually,
+  flowOf,
+  inTurn,
+  mapCursors,
+} from "../records/flow.ts";
+import { PairBuffer, type RecordBuffer } from "../shuffle/buffers.ts";
+import { group } from "../shuffle/group.ts";
+import { holdRight, join, type JoinType } from "../shuffle/join.ts";
+import { sort } from "../shuffle/sort.ts";
+import type { BlockSource } from "../shuffle/workspace.ts";
+import { combine } from "./combine.ts";
+import type { Pipeline } from "./pipeline.ts";
+import type { RunningTask } from "./running-task.ts";
+import { applyPartitionFunction, applySteps } from "./steps.ts";
+import type { ComputedRead } from "./task.ts";
+import { buffered } from "./user-flows.ts";
+
+/** Opens the partitions that a task reads, each known by its place in the task's `reads`. */
+export class Partitions {
+  private readonly stored = new Map<number, Eventually<BlockSource>>();
+
+  constructor(
+    private readonly nodes: ReadonlyMap<number, PlanNode>,
+    private readonly task: RunningTask,
+  ) {
+    for (const read of task.description.reads) {
+      task.work.total += read.kind === "compute" ? this.sizeOf(read) : read.bytes;
+    }
+  }
+
+  /** `callSite` is that of the reader, which answers for blocks that cannot be read. */
+  open(index: number, callSite: string): Pipeline {
+    const { task } = this;
+    const read = task.description.reads[index];
+    if (read.kind !== "compute") {
+      const Reader = read.kind === "pairs" ? PairReader : RecordReader;
+      return task.pipeline(new Reader(task.storedBlocks(read).open(), task.classes), callSite);
+    }
+    if (!read.stores) return this.compute(read);
+    if (!this.stored.has(index)) this.stored.set(index, this.store(read));
+    const records = andThen(
+      this.stored.get(index)!,
+      (blocks) => new RecordReader(blocks.open(), task.classes),
+    );
+    return task.pipeline(flowOf(records), callSite);
+  }
+
+  private sizeOf({ nodeId, partition, split }: ComputedRead): number {
+    const { head, numPartitions } = this.nodes.get(nodeId)!;
+    if (head.kind !== "range") return split?.bytes ?? 0;
+    const [start, end] = sliceBounds(head.count, numPartitions, partition);
+    return end - start;
+  }
+
+  /** As in Spark, the whole partition is stored before its first record is read. */
+  private store(read: ComputedRead): Eventually<BlockSource> {
+    const { store, steps, callSite } = this.nodes.get(read.nodeId)!;
+    const output = this.task.host.createStoreOutput(store!, read.partition);
+    const writer = new BlockWriter(this.task.classes, (block) => output.append(0, block));
+    const sink = {
+      kind: "add",
+      target: writer,
+      callSite: steps.at(-1)?.callSite ?? callSite,
+    } as const;
+    return andThen(this.compute(read).drain(sink), () => {
+      writer.flush();
+      return output.finish();
+    });
+  }
+
+  private compute(read: ComputedRead): Pipeline {
+    const node = this.nodes.get(read.nodeId)!;
+    try {
+      return applySteps(this.openHead(node, read), node, read.partition, this.task);
+    } catch (error) {
+      throw this.task.blame(error, node.callSite);
+    }
+  }
+
+  private openHead(node: PlanNode, read: ComputedRead): Pipeline {
+    const { head, callSite } = node;
+    const { task } = this;
+    if (head.kind === "concat" && read.inputs.length === 1)
+      return this.open(read.inputs[0], callSite);
+    if (head.kind !== "zip")
+      return task.pipeline(flowOf(this.recordsOf(head, node, read)), callSite);
+    const inputs = read.inputs.map((input) => this.open(input, callSite));
+    const context = { task: task.context, partition: read.partition, measured: undefined };
+    return applyPartitionFunction(
+      inputs,
+      head.name,
+      context,
+      task.arguments(node, 0),
+      callSite,
+      task,
+    );
+  }
+
+  private recordsOf(
+    head: Exclude<Head, { kind: "zip" }>,
+    node: PlanNode,
+    read: ComputedRead,
+  ): Eventually<Flow> {
+    const { task } = this;
+    const { inputs } = read;
+    const open = (input: number): Pipeline => this.open(input, node.callSite);
+    switch (head.kind) {
+      case "files": {
+        const parse = task.arguments(node, 0)[0] as ((record: unknown) => unknown) | undefined;
+        return readPartition(head.spec, read.split!, parse, task.readContext);
+      }
+      case "range":
+        return new Range(
+          head,
+          ...sliceBounds(head.count, node.numPartitions, read.partition),
+          task,
+        );
+      case "concat":
+        if (!inputs.some((input) => this.mayBeAsync(input))) {
+          return concatenate(inputs, (input) => open(input).pull() as Cursor);
+        }
+        return (async function* () {
+          for (const input of inputs) yield* cursorsOf(open(input).pull());
+        })();
+      case "combine":
+        return combine(open(inputs[0]), node, task);
+      case "group":
+        return andThen(this.pairBlocks(inputs, node), (sides) => group(sides, task));
+      case "sort":
+        return andThen(this.pairBlocks(inputs, node), ([pairs]) =>
+          sort(pairs, head.ascending, task),
+        );
+      case "join":
+        return this.join(inputs, head.type, node);
+      case "cartesian":
+        return andThen(buffered(open(inputs[1]).pull(), task), (right) =>
+          mapCursors(open(inputs[0]).pull(), (left) => new Product(left, right)),
+        );
+      case "checkpoint":
+        throw new SparkException(
+          `Partition ${read.partition} of a checkpoint is lost, and the lineage before it was cut. ` +
+            "Keep the checkpoint folder and spark.local.dir in place while the application runs.",
+        );
+    }
+  }
+
+  private mayBeAsync(index: number): boolean {
+    const read = this.task.description.reads[index];
+    return read.kind === "compute" && this.nodes.get(read.nodeId)!.mayBeAsync;
+  }
+
+  private join([left, right]: readonly number[], type: JoinType, node: PlanNode): Eventually<Flow> {
+    const { task } = this;
+    const { callSite } = node;
+    return andThen(this.pairBlocks([right], node), ([rightBlocks]) => {
+      // A left side that needed no shuffle streams past the right one without being encoded.
+      const isShuffled = task.description.reads[left].kind === "pairs";
+      const held = isShuffled ? undefined : holdRight(rightBlocks, type, task);
+      if (held === undefined) {
+        return andThen(this.pairBlocks([left], node), ([leftBlocks]) =>
+          join(leftBlocks, rightBlocks, type, task),
+        );
+      }
+      const pairs = this.open(left, callSite).with({
+        kind: "checkPair",
+        f: undefined,
+        callSite,
+        sourceKey: "",
+      });
+      return held.joinWith(pairs.pull());
+    });
+  }
+
+  private pairBlocks(inputs: readonly number[], { callSite }: PlanNode): Eventually<BlockSource[]> {
+    return inTurn(inputs, (index): Eventually<BlockSource> => {
+      const read = this.task.description.reads[index];
+      if (read.kind === "pairs") return this.task.storedBlocks(read);
+      const buffer = new PairBuffer(this.task);
+      return andThen(
+        this.open(index, callSite).drain({ kind: "addPair", target: buffer, callSite }),
+        () => {
+          buffer.flush();
+          return buffer;
+        },
+      );
+    });
+  }
+}
+
+const RECORDS_PER_PROGRESS = 1 << 14;
+
+class Range implements Cursor {
+  private pauseAt: number;
+
+  constructor(
+    private readonly range: { readonly start: number; readonly step: number },
+    private index: number,
+    private readonly end: number,
+    private readonly task: RunningTask,
+  ) {
+    this.pauseAt = index;
+  }
+
+  next(): unknown {
+    if (this.index === this.pauseAt) {
+      if (this.index === this.end) return END;
+      this.pauseAt = Math.min(this.end, this.index + RECORDS_PER_PROGRESS);
+      this.task.advance(this.pauseAt - this.index);
+    }
+    return this.range.start + this.index++ * this.range.step;
+  }
+}
+
+class Product implements Cursor {
+  private left: unknown;
+  private rights: Cursor = cursorOver([]);
+
+  constructor(
+    private readonly lefts: Cursor,
+    private readonly buffer: RecordBuffer,
+  ) {}
+
+  next(): unknown {
+    for (;;) {
+      const right = this.rights.next();
+      if (right !== END) return [this.left, right];
+      if ((this.left = this.lefts.next()) === END) return END;
+      this.rights = this.buffer.open();
+    }
+  }
+}

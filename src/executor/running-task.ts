@@ -1,0 +1,141 @@
+import type { Reviver } from "../closure/reviver.ts";
+import { emptyTaskMetrics } from "../events/events.ts";
+import type { ReadContext } from "../io/read.ts";
+import type { PlanNode, ShufflePlan } from "../plan/plan.ts";
+import type { RecordClasses } from "../records/classes.ts";
+import { recordCount } from "../records/codec/format.ts";
+import { END, type Flow } from "../records/cursor.ts";
+import type { Allowance, BlockSource, Spill, Workspace } from "../shuffle/workspace.ts";
+import { TaskContext } from "../task/task-context.ts";
+import type { MemoryBudget } from "./memory.ts";
+import { Pipeline } from "./pipeline.ts";
+import type { ExecutorSettings, Read, TaskDescription, TaskHost } from "./task.ts";
+
+const PROGRESS_INTERVAL_MS = 150;
+const MAX_WRITE_BUFFER_BYTES = 32 << 20;
+/** Forced spills stop at this depth, or a key with many values could never be grouped. */
+const FORCED_SPILL_DEPTH = 2;
+
+/** The state of one task: what it holds, what it has done so far, and where it failed. */
+export class RunningTask implements Workspace {
+  readonly context: TaskContext;
+  readonly metrics = emptyTaskMetrics();
+  readonly skipped = { count: 0, first: "" };
+  readonly classes: RecordClasses;
+  readonly writeBufferBytes: number;
+  readonly maxGroupBytes: number;
+  /** In bytes, or in records for a range. */
+  readonly work = { total: 0, done: 0 };
+  blamed: { readonly error: unknown; readonly callSite: string } | undefined;
+  private readonly argumentsOf = new Map<PlanNode | ShufflePlan, unknown[][]>();
+  private readonly allowances: Allowance[] = [];
+  private lastProgressAt = performance.now();
+
+  constructor(
+    readonly description: TaskDescription,
+    readonly host: TaskHost,
+    private readonly reviver: Reviver,
+    private readonly budget: MemoryBudget,
+    private readonly settings: ExecutorSettings,
+    signal: AbortSignal,
+  ) {
+    this.context = new TaskContext(description, signal);
+    this.classes = reviver.classes;
+    this.writeBufferBytes = Math.min(MAX_WRITE_BUFFER_BYTES, budget.limit / 8);
+    this.maxGroupBytes = settings.memory * 0.6;
+  }
+
+  /** The task's own copy of the arguments of a node's head (0) or steps (1…), or of a shuffle. */
+  arguments(owner: PlanNode | ShufflePlan, index: number): unknown[] {
+    if (owner.code === undefined) return [];
+    if (!this.argumentsOf.has(owner)) {
+      this.argumentsOf.set(owner, this.reviver.revive(owner.code) as unknown[][]);
+    }
+    return this.argumentsOf.get(owner)![index];
+  }
+
+  pipeline(source: Flow, callSite: string): Pipeline {
+    return new Pipeline(source, callSite, this.blame);
+  }
+
+  readonly blame = (error: unknown, callSite: string): unknown => {
+    if (this.blamed === undefined || this.blamed.error !== error) this.blamed = { error, callSite };
+    return error;
+  };
+
+  onClose(release: () => unknown): void {
+    this.context.addTaskCompletionListener(release);
+  }
+
+  reserve(depth: number): Allowance {
+    const allowance = this.budget.reserve(
+      depth < FORCED_SPILL_DEPTH ? this.settings.forceSpillRecords : undefined,
+    );
+    this.allowances.push(allowance);
+    return allowance;
+  }
+
+  releaseMemory(): void {
+    for (const allowance of this.allowances.splice(0)) allowance.release();
+  }
+
+  createSpill(): Spill {
+    const spill = this.host.createSpill((bytes) => {
+      this.metrics.diskBytesSpilled += bytes;
+      this.progress();
+    });
+    this.onClose(() => spill.remove());
+    return spill;
+  }
+
+  /** Blocks that the backend keeps, counted the first time that they are read. */
+  storedBlocks(read: Exclude<Read, { kind: "compute" }>): BlockSource {
+    const source = this.host.read(read.location);
+    let counted = 0;
+    const open: BlockSource["open"] = () => {
+      const blocks = source.open();
+      let index = 0;
+      return {
+        next: () => {
+          const block = blocks.next();
+          if (block === END || index++ < counted) return block;
+          counted++;
+          if (read.kind === "pairs") {
+            this.metrics.shuffleReadMetrics.totalBytesRead += block.length;
+            this.metrics.shuffleReadMetrics.recordsRead += recordCount(block);
+          }
+          this.advance(block.length);
+          return block;
+        },
+      };
+    };
+    return { bytes: source.bytes, open };
+  }
+
+  get readContext(): ReadContext {
+    return {
+      maxRecordBytes: this.settings.maxRecordBytes,
+      metrics: this.metrics.inputMetrics,
+      progress: () => this.progress(),
+      warnOnce: (key, message) => this.host.warnOnce(key, message),
+      onClose: (release) => this.onClose(release),
+      skipped: (where) => {
+        if (this.skipped.count++ === 0) this.skipped.first = where;
+      },
+    };
+  }
+
+  advance(work: number): void {
+    this.work.done += work;
+    this.progress();
+  }
+
+  private progress(): void {
+    const now = performance.now();
+    if (now - this.lastProgressAt < PROGRESS_INTERVAL_MS) return;
+    this.lastProgressAt = now;
+    const done = this.work.done + this.metrics.inputMetrics.bytesRead;
+    const fraction = this.work.total > 0 ? Math.min(1, done / this.work.total) : undefined;
+    this.host.reportProgress(fraction, this.metrics);
+  }
+}

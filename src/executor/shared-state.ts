@@ -1,0 +1,70 @@
+import type { Code } from "../closure/code.ts";
+import { Reviver } from "../closure/reviver.ts";
+import { provided } from "../plan/provided.ts";
+import { BoundsPartitioner } from "../plan/range-bounds.ts";
+import { decodeRecords, encodeRecords } from "../records/codec/blocks.ts";
+import type { Block } from "../records/codec/format.ts";
+import { type AnyAccumulator, identify } from "../task/accumulators.ts";
+import { Broadcast, usedAfterDestruction } from "../task/broadcast.ts";
+import { getterFor, type PerExecutorDefinition } from "../task/per-executor.ts";
+import type { StageDescription, TaskHost } from "./task.ts";
+
+/** What outlives a task in an executor: compiled code, broadcasts and the accumulators' stand-ins. */
+export class SharedState {
+  readonly reviver = new Reviver({
+    provided,
+    resolve: (kind, payload) => this.resolve(kind, payload),
+  });
+  private readonly broadcasts = new Map<number, { readonly value: unknown }>();
+  /** One for each accumulator, since a broadcast or a `perExecutor` value may hold on to it. */
+  private readonly accumulators = new Map<number, AnyAccumulator>();
+  private host: TaskHost | undefined;
+
+  async beginTask(stage: StageDescription, host: TaskHost): Promise<void> {
+    this.host = host;
+    await this.reviver.importModules(stage.modules);
+    for (const accumulator of this.accumulators.values()) accumulator.reset();
+    this.reviver.beginTask(stage.classes);
+  }
+
+  accumulatorUpdates(): Block[] {
+    if (this.accumulators.size === 0) return [];
+    const updates = [...this.accumulators].filter(([, accumulator]) => !accumulator.isZero());
+    return encodeRecords(updates, this.reviver.classes);
+  }
+
+  dropBroadcast(id: number): void {
+    this.broadcasts.delete(id);
+  }
+
+  private resolve(kind: string, payload: unknown): unknown {
+    if (kind === "broadcast") return this.broadcast(payload as number);
+    if (kind === "accumulator")
+      return this.accumulator(...(payload as [number, string, AnyAccumulator]));
+    if (kind === "perExecutor") return getterFor(payload as PerExecutorDefinition);
+    return new BoundsPartitioner(...(payload as ConstructorParameters<typeof BoundsPartitioner>));
+  }
+
+  private accumulator(id: number, name: string | undefined, empty: AnyAccumulator): AnyAccumulator {
+    if (!this.accumulators.has(id)) {
+      identify(empty, id, name);
+      this.accumulators.set(id, empty);
+    }
+    return this.accumulators.get(id)!;
+  }
+
+  private broadcast(id: number): Broadcast<unknown> {
+    let loaded: { readonly value: unknown } | undefined;
+    return new Broadcast(id, { read: () => (loaded ??= this.load(id)).value });
+  }
+
+  private load(id: number): { readonly value: unknown } {
+    if (!this.broadcasts.has(id)) {
+      const block = this.host!.readBroadcast(id);
+      if (block === undefined) throw usedAfterDestruction(id);
+      const [code] = decodeRecords<Code>([block], this.reviver.classes);
+      this.broadcasts.set(id, { value: this.reviver.revive(code)[0] });
+    }
+    return this.broadcasts.get(id)!;
+  }
+}

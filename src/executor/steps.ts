@@ -1,0 +1,108 @@
+/** Applies a node's steps to a pipeline. */
+import * as flowFunctions from "../operators/flow-functions.ts";
+import type { OperatorContext } from "../operators/context.ts";
+import * as partitionFunctions from "../operators/partition-functions.ts";
+import * as recordFunctions from "../operators/record-functions.ts";
+import * as summaries from "../operators/summaries.ts";
+import type { OutputSpec } from "../io/output.ts";
+import type { PlanNode, Step } from "../plan/plan.ts";
+import { type Cursor, cursorOver, type Flow } from "../records/cursor.ts";
+import { andThen, flowOf } from "../records/flow.ts";
+import type { Pipeline, Sink } from "./pipeline.ts";
+import type { RunningTask } from "./running-task.ts";
+import { blaming, callWithPartitions } from "./user-flows.ts";
+
+type Operator<Result> = (context: OperatorContext, ...args: unknown[]) => Result;
+
+export function applySteps(
+  input: Pipeline,
+  node: PlanNode,
+  partition: number,
+  task: RunningTask,
+): Pipeline {
+  let pipeline = input;
+  for (const [index, step] of node.steps.entries()) {
+    const context = { task: task.context, partition, measured: step.measured };
+    const sourceKey = `${node.code?.sourceKey} ${"name" in step ? step.name : ""}`;
+    pipeline = applyStep(
+      pipeline,
+      step,
+      { context, sourceKey, args: task.arguments(node, index + 1) },
+      task,
+    );
+  }
+  return pipeline;
+}
+
+interface Binding {
+  readonly context: OperatorContext;
+  readonly args: unknown[];
+  readonly sourceKey: string;
+}
+
+function applyStep(input: Pipeline, step: Step, binding: Binding, task: RunningTask): Pipeline {
+  const { context, args, sourceKey } = binding;
+  const { callSite } = step;
+  const drainInto = (kind: Sink["kind"], target: object, result: () => unknown[]): Pipeline => {
+    const drained = input.drain({ kind, target, callSite, sourceKey });
+    return task.pipeline(flowOf(andThen(drained, () => cursorOver(result()))), callSite);
+  };
+  switch (step.kind) {
+    case "flow": {
+      const operator = flowFunctions[step.name] as unknown as Operator<Flow>;
+      const output = operator({ ...context, input: input.pull() } as OperatorContext, ...args);
+      return task.pipeline(blaming(output, callSite, task), callSite);
+    }
+    case "partition":
+      return applyPartitionFunction([input], step.name, context, args, callSite, task);
+    case "summary": {
+      const summary = (summaries[step.name] as Operator<summaries.Summary<unknown>>)(
+        context,
+        ...args,
+      );
+      return drainInto("add", summary, () => [summary.result()]);
+    }
+    case "fold": {
+      const fold = { f: args[0], value: args[1], isEmpty: args.length === 1 };
+      return drainInto("fold", fold, () => (fold.isEmpty ? [] : [fold.value]));
+    }
+    case "save":
+      return task.pipeline(flowOf(save(input, step.spec, callSite, task)), callSite);
+    default: {
+      const f = step.name
+        ? (recordFunctions[step.name] as Operator<unknown>)(context, ...args)
+        : args[0];
+      return input.with({ kind: step.kind, f, callSite, sourceKey });
+    }
+  }
+}
+
+export function applyPartitionFunction(
+  pipelines: readonly Pipeline[],
+  name: keyof typeof partitionFunctions,
+  context: OperatorContext,
+  args: readonly unknown[],
+  callSite: string,
+  task: RunningTask,
+): Pipeline {
+  const operator = partitionFunctions[name] as unknown as Operator<unknown>;
+  const call = (inputs: IterableIterator<unknown>[]): unknown =>
+    operator({ ...context, inputs } as OperatorContext, ...args);
+  return task.pipeline(callWithPartitions(pipelines, call, callSite, task), callSite);
+}
+
+async function save(
+  input: Pipeline,
+  spec: OutputSpec,
+  callSite: string,
+  task: RunningTask,
+): Promise<Cursor> {
+  const { openPart } = await import("../io/write.ts");
+  const { partitionId, taskId } = task.description;
+  const writer = await openPart(spec, partitionId, taskId, {
+    metrics: task.metrics.outputMetrics,
+    onClose: (release) => task.onClose(release),
+  });
+  await input.drain({ kind: "add", target: writer, callSite });
+  return cursorOver([await writer.close()]);
+}

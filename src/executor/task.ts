@@ -1,0 +1,90 @@
+/** What a backend gives an executor to run, and what it gets back. All of it is plain data. */
+import type { Code } from "../closure/code.ts";
+import type { TaskMetrics } from "../events/events.ts";
+import type { InputPartition } from "../io/input.ts";
+import type { PlanNode, ShufflePlan, Store } from "../plan/plan.ts";
+import type { Block } from "../records/codec/format.ts";
+import type { BlockSource, Spill } from "../shuffle/workspace.ts";
+import type { TaskIdentity } from "../task/task-context.ts";
+
+export interface ExecutorSettings {
+  /** The cap on the whole process, in bytes. */
+  readonly memory: number;
+  readonly maxRecordBytes: number;
+  readonly forceSpillRecords: number | undefined;
+}
+
+/** What the tasks of a stage have in common. It is sent once to each executor. */
+export interface StageDescription {
+  /** Without their splits, which come with each task. */
+  readonly nodes: ReadonlyMap<number, PlanNode>;
+  /** What it writes. A result stage has none. */
+  readonly shuffle: ShufflePlan | undefined;
+  readonly classes: Code;
+  readonly modules: Code["modules"];
+  readonly callSite: string;
+}
+
+export interface TaskDescription<Location = unknown> extends TaskIdentity {
+  /** How to get the partition, which is the first of these. */
+  readonly reads: readonly Read<Location>[];
+  /** For a result task: how many records to send, and whether to count those that follow. */
+  readonly limit?: { readonly records: number; readonly countsRest: boolean };
+}
+
+export type Read<Location = unknown> =
+  | ComputedRead
+  /** Blocks that the backend keeps: a cached partition, a slice, or a shuffle's `pairs`. */
+  | { readonly kind: "records" | "pairs"; readonly location: Location; readonly bytes: number };
+
+export interface ComputedRead {
+  readonly kind: "compute";
+  readonly nodeId: number;
+  readonly partition: number;
+  /** Places in the task's `reads`. */
+  readonly inputs: readonly number[];
+  readonly split?: InputPartition;
+  /** Whether to keep the records in the node's store. */
+  readonly stores: boolean;
+}
+
+/** The backend's side of one running task. */
+export interface TaskHost<Location = unknown> {
+  read(location: Location): BlockSource;
+  /** Undefined if the broadcast has been destroyed. */
+  readBroadcast(id: number): Block | undefined;
+  createShuffleOutput(shuffle: ShufflePlan): BlockOutput<void>;
+  createStoreOutput(store: Store, partition: number): BlockOutput<BlockSource>;
+  createSpill(onWritten: (bytes: number) => void): Spill;
+  /** The bytes are valid only during the call. A promise means: wait before sending more. */
+  sendResult(block: Block): Promise<void> | undefined;
+  reportProgress(fraction: number | undefined, metrics: TaskMetrics): void;
+  warnOnce(key: string, message: string): void;
+}
+
+export interface BlockOutput<Result> {
+  append(partition: number, block: Block): void;
+  finish(): Result;
+}
+
+/** What the driver's context takes from each task that succeeds. */
+export interface TaskReport {
+  /** Records of `[id, accumulator]`. */
+  readonly accumulators: readonly Block[];
+  readonly recordsRead: number;
+  readonly skipped: { readonly count: number; readonly first: string };
+}
+
+export type TaskResult = { readonly metrics: TaskMetrics } & (
+  | { readonly kind: "Success"; readonly report: TaskReport; readonly resultRecords: number }
+  | ({ readonly kind: "ExceptionFailure" } & TaskFailure)
+);
+
+export interface TaskFailure {
+  /** Such as `TypeError: x is not a function`. */
+  readonly description: string;
+  /** The user's frames, the partition, and the call that made the RDD. */
+  readonly stack: string;
+  /** One record: what was thrown. */
+  readonly thrown: readonly Block[];
+}

@@ -1,0 +1,94 @@
+/** Where flows meet the iterables that a user's partition function takes and returns. */
+import { notPromise } from "../operators/context.ts";
+import { type Cursor, cursorOver, END, type Flow, isCursor, iterate } from "../records/cursor.ts";
+import { describe } from "../records/describe.ts";
+import { SparkException } from "../records/errors.ts";
+import { andThen, type Eventually, flowOf, forEachCursor, inTurn } from "../records/flow.ts";
+import { RecordBuffer } from "../shuffle/buffers.ts";
+import type { Pipeline } from "./pipeline.ts";
+import type { RunningTask } from "./running-task.ts";
+
+export function callWithPartitions(
+  pipelines: readonly Pipeline[],
+  call: (inputs: IterableIterator<unknown>[]) => unknown,
+  callSite: string,
+  task: RunningTask,
+): Flow {
+  const cursors = inTurn(pipelines, (pipeline) => synchronous(pipeline.pull(), task));
+  const output = andThen(cursors, (inputs) => {
+    try {
+      return andThen(call(inputs.map(iterate)), (result) => flowFrom(result, task));
+    } catch (error) {
+      throw task.blame(error, callSite);
+    }
+  });
+  return blaming(flowOf(output), callSite, task);
+}
+
+/** A user's `for…of` cannot wait, so an async flow is gathered first. */
+function synchronous(flow: Flow, task: RunningTask): Eventually<Cursor> {
+  return isCursor(flow) ? flow : andThen(buffered(flow, task), (buffer) => buffer.open());
+}
+
+export function buffered(flow: Flow, task: RunningTask): Eventually<RecordBuffer> {
+  const buffer = new RecordBuffer(task);
+  const filled = forEachCursor(flow, (cursor) => {
+    for (let record; (record = cursor.next()) !== END;) buffer.add(record);
+  });
+  return andThen(filled, () => buffer);
+}
+
+function flowFrom(result: unknown, task: RunningTask): Flow {
+  const iterable = Object(result) as Partial<Iterable<unknown> & AsyncIterable<unknown>>;
+  if (iterable[Symbol.iterator]) {
+    // A generator's `finally` should run, also when `take` stops early.
+    task.onClose(() => (result as Partial<Generator>).return?.(undefined));
+    return new Settled(cursorOver(result as Iterable<unknown>));
+  }
+  if (iterable[Symbol.asyncIterator]) return oneByOne(result as AsyncIterable<unknown>);
+  throw new SparkException(
+    `The function must return an iterable or an async iterable, but returned ${describe(result)}. ` +
+      "To give one record, return [record].",
+  );
+}
+
+async function* oneByOne(records: AsyncIterable<unknown>): AsyncGenerator<Cursor> {
+  for await (const record of records) yield cursorOver([record]);
+}
+
+class Settled implements Cursor {
+  constructor(private readonly cursor: Cursor) {}
+
+  next(): unknown {
+    return notPromise(this.cursor.next());
+  }
+}
+
+/** Lays the errors of an operator's output at the door of the call that made it. */
+export function blaming(flow: Flow, callSite: string, task: RunningTask): Flow {
+  const guard = (cursor: Cursor): Cursor => new Blaming(cursor, callSite, task);
+  if (isCursor(flow)) return guard(flow);
+  return (async function* () {
+    try {
+      for await (const cursor of flow) yield guard(cursor);
+    } catch (error) {
+      throw task.blame(error, callSite);
+    }
+  })();
+}
+
+class Blaming implements Cursor {
+  constructor(
+    private readonly cursor: Cursor,
+    private readonly callSite: string,
+    private readonly task: RunningTask,
+  ) {}
+
+  next(): unknown {
+    try {
+      return this.cursor.next();
+    } catch (error) {
+      throw this.task.blame(error, this.callSite);
+    }
+  }
+}

@@ -1,0 +1,21 @@
+import { SparkException } from "../records/errors.ts";
+import type { TaskContext } from "../task/task-context.ts";
+
+/** The first argument of every operator. The rest come from the API call, captured with the plan. */
+export interface OperatorContext {
+  readonly task: TaskContext;
+  /** The operator's own partition, which below a union or coalesce is not the task's. */
+  readonly partition: number;
+  /** What the driver measured for this step before the job, if anything. */
+  readonly measured: unknown;
+}
+
+/** Returns `value`, unless it is a promise: dropping one, or taking it for `true`, would be wrong. */
+export function notPromise<T>(value: T): T {
+  if (!(value instanceof Promise)) return value;
+  value.catch(() => {});
+  throw new SparkException(
+    "The function returned a promise, which this operator does not await. Do the async work in " +
+      "mapAsync first; foreach, foreachPartition and mapPartitions also take async functions.",
+  );
+}

@@ -1,0 +1,29 @@
+import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
+import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
+import { hashOf } from "../records/hash.ts";
+
+/** Uniform in [0, 1). */
+export type Random = () => number;
+
+/** The first outputs of close seeds are alike. */
+const WARM_UP = 8;
+
+/** The same numbers for the same seed and stream, such as a partition, so a retry repeats them. */
+export function seededRandom(seed: number, stream: number): Random {
+  const generator = xoroshiro128plus(hashOf([seed, stream]));
+  for (let i = 0; i < WARM_UP; i++) generator.next();
+  return () => uniformFloat64(generator);
+}
+
+/** `Math.exp(-mean)` underflows for a large mean, so that is drawn in parts. */
+const MAX_POISSON_PART = 500;
+
+/** How many events happen where `mean` are expected. */
+export function poisson(mean: number, random: Random): number {
+  let events = 0;
+  for (let left = mean; left > 0; left -= MAX_POISSON_PART) {
+    const floor = Math.exp(-Math.min(left, MAX_POISSON_PART));
+    for (let product = random(); product > floor; product *= random()) events++;
+  }
+  return events;
+}

@@ -1,0 +1,111 @@
+/** Each makes, for one partition, a function that the generated loop calls like a user's. */
+import { describe } from "../records/describe.ts";
+import { equal } from "../records/equality.ts";
+import { SparkException } from "../records/errors.ts";
+import { scramble } from "../records/hash.ts";
+import { compare } from "../records/order.ts";
+import { ValueMap } from "../records/value-map.ts";
+import type { OperatorContext } from "./context.ts";
+import { poisson, type Random, seededRandom } from "./random.ts";
+
+type Pair = readonly [unknown, unknown];
+
+export function constant(_: OperatorContext, value: unknown): () => unknown {
+  return () => value;
+}
+
+/** `measured` is each partition's first index. */
+export function withIndex({ partition, measured }: OperatorContext): (record: unknown) => Pair {
+  let index = (measured as number[])[partition];
+  return (record) => [record, index++];
+}
+
+export function withUniqueId({ partition, measured }: OperatorContext): (record: unknown) => Pair {
+  let index = 0;
+  return (record) => [record, partition + index++ * (measured as number)];
+}
+
+/** Keys that deal records out evenly. Partitions start at different places, as they may be short. */
+export function roundRobin({ partition }: OperatorContext, targets: number): () => number {
+  let target = (scramble(partition) >>> 0) % targets;
+  return () => (target = (target + 1) % targets);
+}
+
+/** The key under which a tree aggregation joins this partition's result with others. */
+export function treeBranch({ partition }: OperatorContext, branches: number): () => number {
+  return () => partition % branches;
+}
+
+export function hasKey(_: OperatorContext, key: unknown): (pair: Pair) => boolean {
+  return (pair) => equal(pair[0], key);
+}
+
+export function keyInRange(
+  _: OperatorContext,
+  lower: unknown,
+  upper: unknown,
+): (pair: Pair) => boolean {
+  return (pair) => compare(pair[0], lower) >= 0 && compare(pair[0], upper) <= 0;
+}
+
+/** Keeps the records whose draw falls in a range, so ranges that do not overlap split an RDD. */
+export function drawnBetween(
+  { partition }: OperatorContext,
+  lower: number,
+  upper: number,
+  seed: number,
+): () => boolean {
+  const random = seededRandom(seed, partition);
+  return () => {
+    const draw = random();
+    return draw >= lower && draw < upper;
+  };
+}
+
+export function drawnWithReplacement(
+  { partition }: OperatorContext,
+  fraction: number,
+  seed: number,
+): (record: unknown) => unknown[] {
+  const random = seededRandom(seed, partition);
+  return (record) => copies(record, true, fraction, random);
+}
+
+export function drawnByKey(
+  { partition }: OperatorContext,
+  withReplacement: boolean,
+  fractions: readonly (readonly [unknown, number])[],
+  seed: number,
+): (pair: Pair) => unknown[] {
+  const random = seededRandom(seed, partition);
+  const fractionOf = new ValueMap(fractions);
+  return (pair) => copies(pair, withReplacement, entryFor(fractionOf, pair[0]), random);
+}
+
+/** Keeps exactly the records whose places among their key's, in each partition, were chosen. */
+export function chosenByKey({ partition, measured }: OperatorContext): (pair: Pair) => unknown[] {
+  const chosen = (measured as [unknown, Map<number, number>][][])[partition];
+  const states = new ValueMap(chosen.map(([key, times]) => [key, { times, seen: 0 }]));
+  return (pair) => {
+    const state = states.get(pair[0]);
+    return new Array<unknown>(state?.times.get(state.seen++) ?? 0).fill(pair);
+  };
+}
+
+export function entryFor(fractions: ReadonlyMap<unknown, number>, key: unknown): number {
+  const fraction = fractions.get(key);
+  if (fraction !== undefined) return fraction;
+  throw new SparkException(
+    `The fractions have none for the key ${describe(key)}. Give each key one.`,
+  );
+}
+
+function copies(
+  record: unknown,
+  withReplacement: boolean,
+  fraction: number,
+  random: Random,
+): unknown[] {
+  const count = withReplacement ? poisson(fraction, random) : Number(random() < fraction);
+  return new Array<unknown>(count).fill(record);
+}

@@ -1,0 +1,80 @@
+import type { Lineage } from "./lineage.ts";
+import { StorageLevel } from "./storage-level.ts";
+
+export interface StoredSize {
+  readonly partitions: number;
+  readonly memoryBytes: number;
+  readonly diskBytes: number;
+}
+
+/** An RDD is printed once for each way that leads to it, which can double at every step. */
+const MAX_LINES = 50_000;
+const MAX_LENGTH = 100_000_000;
+
+interface Visit {
+  readonly lineage: Lineage;
+  readonly prefix: string;
+  readonly startsStage: boolean;
+  readonly isLast: boolean;
+}
+
+/** Spark's `toDebugString`: a line for each RDD, indented at each shuffle. */
+export function debugString(
+  top: Lineage,
+  sizeOf: (lineage: Lineage) => StoredSize | undefined,
+): string {
+  // As in Spark, every line shows the level of the RDD at the top.
+  const level = top.storageLevel === StorageLevel.NONE ? "" : top.storageLevel.description;
+  const lines: string[] = [];
+  let length = 0;
+  const stack: Visit[] = [{ lineage: top, prefix: "", startsStage: true, isLast: true }];
+  for (let visit; (visit = stack.pop());) {
+    if (lines.length >= MAX_LINES || length > MAX_LENGTH) return `${lines.join("\n")}\n… and more`;
+    const { lineage } = visit;
+    const [opening, prefix] = prefixesOf(visit, lineage === top);
+    lines.push(`${opening}${lineage.toString()} [${level}]`);
+    length += lines.at(-1)!.length;
+    const size = sizeOf(lineage);
+    if (size?.partitions)
+      lines.push(`${prefix}${visit.startsStage ? " " : ""}    ${describeSize(size)}`);
+    const last = lineage.dependencies.length - 1;
+    for (let index = last; index >= 0; index--) {
+      const { kind, parent } = lineage.dependencies[index];
+      stack.push({
+        lineage: parent,
+        prefix,
+        startsStage: kind === "shuffle",
+        isLast: index === last,
+      });
+    }
+  }
+  return lines.join("\n");
+}
+
+/** What stands before an RDD's own line, and before the lines of its parents. */
+function prefixesOf(
+  { lineage, prefix, startsStage, isLast }: Visit,
+  isTop: boolean,
+): [string, string] {
+  if (!startsStage) return [prefix, prefix];
+  const count = `(${lineage.numPartitions})`;
+  const left = Math.floor((count.length - 1) / 2);
+  const bar = `${" ".repeat(left)}|${" ".repeat(count.length - left)}`;
+  if (isTop) return [`${count} `, bar];
+  const outer = prefix.replace(/\| +$/, "");
+  return [`${outer}+-${count} `, `${outer}${isLast ? "  " : "| "}${bar}`];
+}
+
+function describeSize({ partitions, memoryBytes, diskBytes }: StoredSize): string {
+  return `CachedPartitions: ${partitions}; MemorySize: ${sparkBytes(memoryBytes)}; DiskSize: ${sparkBytes(diskBytes)}`;
+}
+
+/** Spark moves to the next unit at twice its size. */
+function sparkBytes(bytes: number): string {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB"];
+  const power = Math.max(
+    0,
+    units.findLastIndex((_, power) => bytes >= 2 * 1024 ** power),
+  );
+  return `${(bytes / 1024 ** power).toFixed(1)} ${units[power]}`;
+}

@@ -1,0 +1,30 @@
+import type { Code } from "../closure/code.ts";
+import type { Measurement } from "./measurement.ts";
+import type { PlanNode, ShufflePlan, Store } from "./plan.ts";
+
+/**
+ * A part of a plan, as it is the moment that an action is called: its functions have been read,
+ * but their code may still be on its way, and what it needs measured has not been.
+ */
+export interface Draft<T extends PlanNode | ShufflePlan = PlanNode | ShufflePlan> {
+  readonly kind: "node" | "shuffle";
+  readonly id: number;
+  readonly parents: readonly Draft[];
+  readonly code: Promise<Code | undefined>;
+  readonly needs: readonly Need[];
+  /** `measured` has a value for each of `needs`. */
+  build(code: Code | undefined, measured: readonly unknown[]): T;
+  /** For a shuffle or a store: lets the next action plan it afresh. */
+  readonly thaw?: () => void;
+}
+
+export interface NodeDraft extends Draft<PlanNode> {
+  readonly store: Store | undefined;
+  readonly mayBeAsync: boolean;
+}
+
+export interface Need {
+  readonly measurement: Measurement<unknown>;
+  /** The job that measures. */
+  readonly draft: NodeDraft;
+}

@@ -1,0 +1,61 @@
+import type { Dependency, Lineage, Operation } from "./lineage.ts";
+import type { LineageStep } from "./steps.ts";
+
+/** A run of RDDs that is computed as one pipeline. */
+export interface Segment {
+  /** Every RDD in it, the last one first. */
+  readonly members: readonly Lineage[];
+  /** The RDD that makes its first records. */
+  readonly first: Lineage;
+  readonly head: Extract<Operation, { kind: "head" }>;
+  readonly dependencies: readonly Dependency[];
+  readonly steps: readonly (LineageStep & { readonly callSite: string })[];
+}
+
+const CONCAT: Segment["head"] = { kind: "head", head: { kind: "concat" } };
+
+/** Fuses `last` with its ancestors, up to a shuffle, a source, a store or several parents. */
+export function segmentEndingAt(last: Lineage): Segment {
+  const members = [last];
+  let first = last;
+  while (first.operation.kind === "steps" && !first.parents[0].isStored) {
+    members.push((first = first.parents[0]));
+  }
+  const steps = members
+    .toReversed()
+    .flatMap(({ operation, call }) =>
+      operation.kind === "steps"
+        ? operation.steps.map((step) => ({ ...step, callSite: call.site }))
+        : [],
+    );
+  const { operation } = first;
+  const dependencies =
+    operation.kind === "union" ? flattenUnion(first, members) : first.dependencies;
+  return {
+    members,
+    first,
+    steps,
+    dependencies,
+    head: operation.kind === "head" ? operation : CONCAT,
+  };
+}
+
+/** A union built up in a loop is thousands deep. Each task would have to walk all the way down. */
+function flattenUnion(union: Lineage, members: Lineage[]): Dependency[] {
+  const dependencies: Dependency[] = [];
+  const inlined = new Set<Lineage>();
+  const stack = union.parents.reverse();
+  let start = 0;
+  for (let parent; (parent = stack.pop());) {
+    if (parent.operation.kind === "union" && !parent.isStored) {
+      inlined.add(parent);
+      for (const grandparent of parent.parents.reverse()) stack.push(grandparent);
+      continue;
+    }
+    const mapping = { kind: "range", start, length: parent.numPartitions } as const;
+    dependencies.push({ kind: "narrow", parent, mapping: () => mapping });
+    start += mapping.length;
+  }
+  for (const member of inlined) members.push(member);
+  return dependencies;
+}

@@ -1,0 +1,151 @@
+import type { RddInfo } from "../events/events.ts";
+import type { InputPartition } from "../io/input.ts";
+import type { Draft, NodeDraft } from "./draft.ts";
+import type { Partitioner } from "./partitioner.ts";
+import type { Aggregator, Head, PartitionMapping, ShufflePlan, Store } from "./plan.ts";
+import type { LineageStep } from "./steps.ts";
+import { StorageLevel } from "./storage-level.ts";
+import { parentsFirst } from "./walk.ts";
+
+export type Dependency = NarrowDependency | ShuffleDependency;
+
+/** Each partition reads a few of the parent's, in the same task. */
+export interface NarrowDependency {
+  readonly kind: "narrow";
+  readonly parent: Lineage;
+  /** Lazy, since counting partitions may list files. The same partition, if absent. */
+  readonly mapping?: () => PartitionMapping;
+}
+
+/** Each partition reads a part of every partition of the parent, which ends a stage. */
+export interface ShuffleDependency {
+  readonly kind: "shuffle";
+  readonly parent: Lineage;
+  readonly partitioner: Partitioner;
+  readonly callSite: string;
+  /** Combines a key's values before they are written. */
+  readonly aggregator?: Aggregator;
+  /** Its plan, with the captured values that it first ran with. */
+  frozen?: Draft<ShufflePlan>;
+}
+
+export type Operation =
+  /** Steps on the one parent's records. With none, the node only shows in the lineage. */
+  | { readonly kind: "steps"; readonly steps: readonly LineageStep[] }
+  /** The parents' partitions, side by side. */
+  | { readonly kind: "union" }
+  | {
+      readonly kind: "head";
+      readonly head: Head;
+      readonly args?: readonly unknown[];
+      readonly splits?: () => readonly InputPartition[];
+      readonly published?: { readonly id: number };
+    };
+
+/** The API call that made an RDD. One call may make several. */
+export interface Call {
+  readonly id: number;
+  readonly name: string;
+  /** Such as `map at job.ts:12`. */
+  readonly site: string;
+}
+
+export interface LineageDefinition {
+  readonly className: string;
+  readonly dependencies: readonly Dependency[];
+  readonly operation: Operation;
+  readonly partitioner?: Partitioner;
+  /** Called once the parents' are known. By default the partitioner's, or the first parent's. */
+  readonly countPartitions?: () => number;
+}
+
+/** The id of a node that an action adds on top of the user's RDD, and that nobody sees. */
+const HIDDEN = -1;
+
+/**
+ * What defines an RDD, as in Spark: its partitions, its dependencies, how a partition is computed
+ * from them, and how its keys are partitioned. It computes nothing.
+ */
+export class Lineage {
+  readonly className: string;
+  readonly partitioner: Partitioner | undefined;
+  dependencies: readonly Dependency[];
+  operation: Operation;
+  name: string | undefined;
+  storageLevel = StorageLevel.NONE;
+  /** Asked for, and not yet written. */
+  pendingCheckpoint: { readonly directory?: string } | undefined;
+  /** For the node that stands for a written checkpoint. */
+  checkpoint: Store | undefined;
+  /** For a cache or checkpoint: its plan, with the captured values that it first ran with. */
+  frozen: NodeDraft | undefined;
+  private readonly countPartitions: () => number;
+  private partitionCount: number | undefined;
+
+  constructor(
+    readonly id: number,
+    readonly call: Call,
+    definition: LineageDefinition,
+  ) {
+    this.className = definition.className;
+    this.dependencies = definition.dependencies;
+    this.operation = definition.operation;
+    this.partitioner = definition.partitioner;
+    this.countPartitions =
+      definition.countPartitions ?? (() => (this.partitioner ?? this.parents[0]).numPartitions);
+  }
+
+  get parents(): Lineage[] {
+    return this.dependencies.map((dependency) => dependency.parent);
+  }
+
+  get numPartitions(): number {
+    if (this.partitionCount === undefined) {
+      const uncounted = (node: Lineage): Lineage[] =>
+        node.parents.filter((parent) => parent.partitionCount === undefined);
+      for (const node of parentsFirst<Lineage>(this, uncounted)) {
+        node.partitionCount = node.countPartitions();
+      }
+    }
+    return this.partitionCount!;
+  }
+
+  get isHidden(): boolean {
+    return this.id === HIDDEN;
+  }
+
+  /** Whether its partitions are kept once they are computed. */
+  get isStored(): boolean {
+    return this.storageLevel !== StorageLevel.NONE || !!(this.pendingCheckpoint ?? this.checkpoint);
+  }
+
+  get info(): RddInfo {
+    return {
+      id: this.id,
+      className: this.className,
+      name: this.name ?? this.className,
+      numPartitions: this.numPartitions,
+      parentIds: this.parents.map((parent) => parent.id),
+      callSite: this.call.site,
+      scope: { id: this.call.id, name: this.call.name },
+      storageLevel: { ...this.storageLevel },
+    };
+  }
+
+  toString(): string {
+    return `${this.name === undefined ? "" : `${this.name} `}${this.className}[${this.id}] at ${this.call.site}`;
+  }
+}
+
+/** `parent` with the steps of an action on top. */
+export function withSteps(parent: Lineage, site: string, steps: readonly LineageStep[]): Lineage {
+  return new Lineage(
+    HIDDEN,
+    { id: HIDDEN, name: "", site },
+    {
+      className: "MapPartitionsRDD",
+      dependencies: [{ kind: "narrow", parent }],
+      operation: { kind: "steps", steps },
+    },
+  );
+}

@@ -1,0 +1,93 @@
+import type { Reservoir } from "../operators/summaries.ts";
+import { SparkException } from "../records/errors.ts";
+import { compare } from "../records/order.ts";
+import { TRAVEL, type Travel } from "../records/travel.ts";
+import { type Lineage, withSteps } from "./lineage.ts";
+import { Measurement } from "./measurement.ts";
+import { Partitioner } from "./partitioner.ts";
+import { steps } from "./steps.ts";
+
+const SAMPLES_PER_RANGE = 60;
+const MAX_SAMPLES = 1_000_000;
+
+/** Places keys in ranges that end at the given bounds. */
+export class BoundsPartitioner extends Partitioner {
+  constructor(
+    readonly numPartitions: number,
+    /** In ascending order. Known once the keys have been sampled. */
+    protected bounds: readonly unknown[] | undefined,
+    readonly ascending: boolean,
+  ) {
+    super();
+  }
+
+  getPartition(key: unknown): number {
+    const bounds = this.bounds;
+    if (bounds === undefined)
+      throw new SparkException(`This is ${NOT_SAMPLED.what}. ${NOT_SAMPLED.fix}`);
+    let low = 0;
+    for (let high = bounds.length; low < high;) {
+      const middle = (low + high) >> 1;
+      if (compare(key, bounds[middle]) > 0) low = middle + 1;
+      else high = middle;
+    }
+    return this.ascending ? low : bounds.length - low;
+  }
+
+  /** @internal */
+  [TRAVEL](): Travel {
+    if (this.bounds === undefined) return { refuse: NOT_SAMPLED };
+    return {
+      reference: "rangePartitioner",
+      payload: [this.numPartitions, this.bounds, this.ascending],
+    };
+  }
+}
+
+const NOT_SAMPLED = {
+  what: "a RangePartitioner that has not sampled its keys yet",
+  fix: "It does so in the first action on an RDD that it partitions.",
+};
+
+/** Finds its bounds from a sample of the keys. */
+export class SamplingPartitioner extends BoundsPartitioner {
+  /** @internal */
+  readonly sampling: Measurement<readonly unknown[]> | undefined;
+
+  /** @internal */
+  constructor(numPartitions: number, pairs: Lineage, ascending: boolean, callSite: string) {
+    super(numPartitions, numPartitions > 1 ? undefined : [], ascending);
+    if (numPartitions <= 1) return;
+    const samples = Math.min(SAMPLES_PER_RANGE * numPartitions, MAX_SAMPLES);
+    const size = Math.ceil(samples / Math.max(pairs.numPartitions, 1));
+    const lineage = withSteps(pairs, callSite, [
+      steps.fused("keys"),
+      steps.summary("reservoir", size),
+    ]);
+    const conclude = (reservoirs: Reservoir[]): readonly unknown[] =>
+      (this.bounds = boundsOf(reservoirs, numPartitions));
+    this.sampling = new Measurement(lineage, conclude, false);
+  }
+
+  /** @internal */
+  get isSampled(): boolean {
+    return this.bounds !== undefined;
+  }
+}
+
+/** Keys that cut the samples into parts of about equal weight. Few distinct keys give fewer. */
+function boundsOf(reservoirs: readonly Reservoir[], parts: number): unknown[] {
+  const candidates = reservoirs
+    .flatMap(({ count, sample }) => sample.map((key) => ({ key, weight: count / sample.length })))
+    .sort((a, b) => compare(a.key, b.key));
+  const step = reservoirs.reduce((sum, { count }) => sum + count, 0) / parts;
+  const bounds: unknown[] = [];
+  let weight = 0;
+  for (const candidate of candidates) {
+    weight += candidate.weight;
+    const isDue = bounds.length < parts - 1 && weight >= step * (bounds.length + 1);
+    const isNew = bounds.length === 0 || compare(candidate.key, bounds.at(-1)) > 0;
+    if (isDue && isNew) bounds.push(candidate.key);
+  }
+  return bounds;
+}

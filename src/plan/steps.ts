@@ -1,0 +1,87 @@
+/** What can be done to a partition's records, and typed ways to say so. */
+import type { OutputSpec } from "../io/output.ts";
+import type * as flowFunctions from "../operators/flow-functions.ts";
+import type * as partitionFunctions from "../operators/partition-functions.ts";
+import type * as recordFunctions from "../operators/record-functions.ts";
+import type * as summaries from "../operators/summaries.ts";
+import type { Measurement } from "./measurement.ts";
+
+/** These become lines of one generated loop. */
+export type FusedKind =
+  | "map"
+  | "filter"
+  | "flatMap"
+  | "mapValues"
+  | "flatMapValues"
+  | "keyBy"
+  | "keys"
+  | "values"
+  | "withNull"
+  | "checkPair";
+
+type RecordFunctions = Omit<typeof recordFunctions, "entryFor">;
+
+export type StepKind =
+  /** Its function is its first argument or, with `name`, what that record function makes of them. */
+  | { readonly kind: FusedKind; readonly name?: keyof RecordFunctions }
+  | { readonly kind: "flow"; readonly name: keyof typeof flowFunctions }
+  | { readonly kind: "partition"; readonly name: keyof typeof partitionFunctions }
+  | { readonly kind: "summary"; readonly name: keyof typeof summaries }
+  /** Its arguments are the function and, if there is one, the zero value. */
+  | { readonly kind: "fold" }
+  | { readonly kind: "save"; readonly spec: OutputSpec };
+
+/** A step as the lineage holds it, with live arguments. */
+export interface LineageStep {
+  readonly step: StepKind;
+  readonly args: readonly unknown[];
+  readonly measure?: Measurement<unknown> | (() => unknown);
+}
+
+type ArgumentsOf<F> = F extends (context: never, ...args: infer Args) => unknown ? Args : never;
+
+export type SummaryName = keyof typeof summaries;
+export type SummaryArguments<Name extends SummaryName> = ArgumentsOf<(typeof summaries)[Name]>;
+export type SummaryResult<Name extends SummaryName> = ReturnType<
+  ReturnType<(typeof summaries)[Name]>["result"]
+>;
+
+export const steps = {
+  fused(kind: FusedKind, ...f: [unknown?]): LineageStep {
+    return { step: { kind }, args: f };
+  },
+  made<Name extends keyof RecordFunctions>(
+    kind: FusedKind,
+    name: Name,
+    ...args: ArgumentsOf<RecordFunctions[Name]>
+  ): LineageStep {
+    return { step: { kind, name }, args };
+  },
+  flow<Name extends keyof typeof flowFunctions>(
+    name: Name,
+    ...args: ArgumentsOf<(typeof flowFunctions)[Name]>
+  ): LineageStep {
+    return { step: { kind: "flow", name }, args };
+  },
+  partition<Name extends keyof typeof partitionFunctions>(
+    name: Name,
+    ...args: ArgumentsOf<(typeof partitionFunctions)[Name]>
+  ): LineageStep {
+    return { step: { kind: "partition", name }, args };
+  },
+  summary<Name extends SummaryName>(name: Name, ...args: SummaryArguments<Name>): LineageStep {
+    return { step: { kind: "summary", name }, args };
+  },
+  fold(f: unknown, ...zero: [unknown?]): LineageStep {
+    return { step: { kind: "fold" }, args: [f, ...zero] };
+  },
+  save(spec: OutputSpec): LineageStep {
+    return { step: { kind: "save", spec }, args: [] };
+  },
+};
+
+export function mayBeAsync(step: StepKind): boolean {
+  return step.kind === "flow"
+    ? step.name !== "batch"
+    : step.kind === "partition" || step.kind === "save";
+}

@@ -1,0 +1,128 @@
+import { describe } from "../records/describe.ts";
+import { SparkException } from "../records/errors.ts";
+
+/**
+ * A value that tasks add to and the driver reads. Extend it for an accumulator of your own, and
+ * give an instance to `sc.register`. Each task adds to an empty copy, which is merged into the
+ * driver's when the task succeeds, so a retry counts nothing twice.
+ */
+export abstract class AccumulatorV2<In, Out> {
+  /** Unique in this process. Set by `sc.register`. */
+  declare readonly id: number;
+  /** The name given to `sc.register`. */
+  declare readonly name: string | undefined;
+
+  /** What has been added so far. */
+  abstract get value(): Out;
+  /** Whether nothing has been added. */
+  abstract isZero(): boolean;
+  /** A new accumulator with the same value. */
+  abstract copy(): AccumulatorV2<In, Out>;
+  /** Forgets what has been added. */
+  abstract reset(): void;
+  /** Adds one value. */
+  abstract add(value: In): void;
+  /** Adds all that another accumulator of this class holds. */
+  abstract merge(other: this): void;
+
+  /** A new, empty accumulator of this class. */
+  copyAndReset(): AccumulatorV2<In, Out> {
+    const copy = this.copy();
+    copy.reset();
+    return copy;
+  }
+}
+
+/** Sums numbers, and counts them. */
+export class DoubleAccumulator extends AccumulatorV2<number, number> {
+  /** The total of the numbers added. */
+  sum = 0;
+  /** How many numbers were added. */
+  count = 0;
+
+  get value(): number {
+    return this.sum;
+  }
+
+  /** The mean of the numbers added. */
+  get avg(): number {
+    return this.sum / this.count;
+  }
+
+  isZero(): boolean {
+    return this.sum === 0 && this.count === 0;
+  }
+
+  copy(): this {
+    const copy = new (this.constructor as new () => this)();
+    copy.merge(this);
+    return copy;
+  }
+
+  reset(): void {
+    this.sum = this.count = 0;
+  }
+
+  add(value: number): void {
+    if (typeof value !== "number") {
+      throw new SparkException(`This accumulator adds numbers, but was given ${describe(value)}.`);
+    }
+    this.sum += value;
+    this.count++;
+  }
+
+  merge(other: this): void {
+    this.sum += other.sum;
+    this.count += other.count;
+  }
+}
+
+/** Sums whole numbers, and counts them. */
+export class LongAccumulator extends DoubleAccumulator {
+  override add(value: number): void {
+    if (typeof value === "number" && !Number.isInteger(value)) {
+      throw new SparkException(
+        `A longAccumulator adds whole numbers, but was given ${value}. Use sc.doubleAccumulator().`,
+      );
+    }
+    super.add(value);
+  }
+}
+
+/** Gathers values in an array. */
+export class CollectionAccumulator<T> extends AccumulatorV2<T, T[]> {
+  private items: T[] = [];
+
+  get value(): T[] {
+    return [...this.items];
+  }
+
+  isZero(): boolean {
+    return this.items.length === 0;
+  }
+
+  copy(): CollectionAccumulator<T> {
+    const copy = new CollectionAccumulator<T>();
+    copy.merge(this);
+    return copy;
+  }
+
+  reset(): void {
+    this.items = [];
+  }
+
+  add(value: T): void {
+    this.items.push(value);
+  }
+
+  merge(other: CollectionAccumulator<T>): void {
+    for (const item of other.items) this.items.push(item);
+  }
+}
+
+export type AnyAccumulator = AccumulatorV2<unknown, unknown>;
+
+/** Not enumerable, so that they are no part of the updates that tasks send back. */
+export function identify(accumulator: object, id: number, name: string | undefined): void {
+  Object.defineProperties(accumulator, { id: { value: id }, name: { value: name } });
+}

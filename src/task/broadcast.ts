@@ -1,0 +1,66 @@
+import { SparkException } from "../records/errors.ts";
+import { TRAVEL, type Travel } from "../records/travel.ts";
+
+/** Where a broadcast's value is: in the driver, or in an executor that loads it on first use. */
+export interface BroadcastHome<T> {
+  read(): T;
+  /** Called when a function that uses the broadcast is captured. */
+  markUsed?(): void;
+  unpersist?(): void;
+  destroy?(): void;
+}
+
+/**
+ * A read-only value that each executor loads once and shares among its tasks.
+ *
+ * @example
+ * const countries = sc.broadcast(new Map([["nl", "Netherlands"]]));
+ * codes.map((code) => countries.value.get(code));
+ */
+export class Broadcast<T> {
+  #home: BroadcastHome<T> | undefined;
+
+  /** @internal */
+  constructor(
+    /** Unique in its context. */
+    readonly id: number,
+    home: BroadcastHome<T>,
+  ) {
+    this.#home = home;
+  }
+
+  /** The value. Tasks get it as it was when it was broadcast, and should not change it. */
+  get value(): T {
+    if (this.#home !== undefined) return this.#home.read();
+    throw usedAfterDestruction(this.id);
+  }
+
+  /** Drops the executors' copies. They load it again if it is used again. */
+  async unpersist(_blocking?: boolean): Promise<void> {
+    this.#home?.unpersist?.();
+  }
+
+  /** Frees the value everywhere, for good. */
+  async destroy(_blocking?: boolean): Promise<void> {
+    this.#home?.destroy?.();
+    this.#home = undefined;
+  }
+
+  toString(): string {
+    return `Broadcast(${this.id})`;
+  }
+
+  /** @internal */
+  [TRAVEL](): Travel {
+    if (this.#home === undefined) {
+      const what = `${this.toString()}, used after it was destroyed`;
+      return { refuse: { what, fix: "Destroy it only after the last action that needs it." } };
+    }
+    this.#home.markUsed?.();
+    return { reference: "broadcast", payload: this.id };
+  }
+}
+
+export function usedAfterDestruction(id: number): SparkException {
+  return new SparkException(`Attempted to use Broadcast(${id}) after it was destroyed.`);
+}

@@ -1,0 +1,36 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { SparkException } from "../records/errors.ts";
+
+/** One in an executor; in a driver, one for each live context. */
+const directories: string[] = [];
+
+/**
+ * Finds the files given to `sc.addFile` or `--files`, in a task or in the driver.
+ *
+ * @example
+ * sc.addFile("data/stopwords.txt");
+ * const stopwords = perExecutor(() => readFileSync(SparkFiles.get("stopwords.txt"), "utf8"));
+ */
+export class SparkFiles {
+  private constructor() {}
+
+  /** The absolute path of the added file that has this name. */
+  static get(name: string): string {
+    const paths = directories.map((directory) => join(directory, name));
+    return paths.findLast((path) => existsSync(path)) ?? join(SparkFiles.getRootDirectory(), name);
+  }
+
+  /** The folder that holds the added files. */
+  static getRootDirectory(): string {
+    const directory = directories.at(-1);
+    if (directory !== undefined) return directory;
+    throw new SparkException("SparkFiles needs a running SparkContext. Create one first.");
+  }
+}
+
+/** Returns the way to take it back. */
+export function useFilesDirectory(directory: string): () => void {
+  directories.push(directory);
+  return () => void directories.splice(directories.lastIndexOf(directory), 1);
+}
