@@ -1,0 +1,53 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { setSubmitDefaults, SparkConf } from "../api/conf.ts";
+import { parseValue, type ValueKind } from "../api/setting-values.ts";
+import { readSettings, SETTINGS, type Settings } from "../api/settings.ts";
+import { UsageError } from "./exit.ts";
+import { SETTING_OPTIONS, type RunOptions } from "./options.ts";
+
+/**
+ * Checks the command line's settings and makes them the defaults of every SparkConf. As in
+ * spark-submit, a named option wins over `--conf`, which wins over the properties file.
+ */
+export function applySettings(options: RunOptions, defaultAppName: string): Settings {
+  try {
+    setSubmitDefaults(
+      new Map([
+        [SETTINGS.appName.key, defaultAppName],
+        ...(options.propertiesFile === undefined ? [] : readProperties(options.propertiesFile)),
+        ...(options.conf ?? []),
+        ...namedOptions(options),
+      ]),
+    );
+    return readSettings(new SparkConf());
+  } catch (error) {
+    throw new UsageError((error as Error).message);
+  }
+}
+
+function* namedOptions(options: RunOptions): Iterable<[string, string]> {
+  for (const [option, key] of SETTING_OPTIONS) {
+    const value = options[option.attributeName()];
+    if (value === undefined) continue;
+    // Checked here too, so that an error names the option that the user typed.
+    const kind = Object.values(SETTINGS).find((setting) => setting.key === key)?.kind;
+    if (kind) parseValue(option.long!, kind as ValueKind<unknown>, String(value));
+    yield [key, String(value)];
+  }
+}
+
+function readProperties(path: string): [string, string][] {
+  let text: string;
+  try {
+    text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+  } catch (error) {
+    throw new UsageError(`Cannot read the properties file ${path}: ${(error as Error).message}`);
+  }
+  const { parseLines } = createRequire(import.meta.url)(
+    "dot-properties",
+  ) as typeof import("dot-properties");
+  return parseLines(text).flatMap((line) =>
+    Array.isArray(line) ? [[line[0], line[1].trim()]] : [],
+  );
+}

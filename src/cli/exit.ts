@@ -1,0 +1,18 @@
+/** The command's exit statuses. A signal's is 128 plus its number, as in a shell. */
+export const EXIT = {
+  done: 0,
+  failed: 1,
+  usage: 2,
+  hungUp: 129,
+  interrupted: 130,
+  terminated: 143,
+};
+
+/** The command line is wrong, as opposed to the job. */
+export class UsageError extends Error {}
+
+/** Exits once what was printed has reached its reader. Contexts clean up on the `exit` event. */
+export function exitAfterOutput(status: number): void {
+  process.exitCode = status;
+  process.stdout.write("", () => process.stderr.write("", () => process.exit(status)));
+}

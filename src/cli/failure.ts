@@ -1,0 +1,34 @@
+import { errorText } from "./error-text.ts";
+import { EXIT, exitAfterOutput, UsageError } from "./exit.ts";
+import { tell } from "./messages.ts";
+
+let hasFailed = false;
+
+/** Reports an error and ends the process. Only the first is shown, as the rest follow from it. */
+export function fail(error: unknown, hint?: string): void {
+  if (hasFailed) return;
+  hasFailed = true;
+  tell("error", errorText(error));
+  if (hint !== undefined) tell("hint", hint);
+  exitAfterOutput(error instanceof UsageError ? EXIT.usage : EXIT.failed);
+}
+
+/** Ends the run when its output has nowhere to go: quietly if the reader left, as `head` does. */
+export function endWhenOutputCloses(): void {
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code === "EPIPE" || error.code === "ECONNRESET") process.exit();
+    if (!hasFailed) tell("error", `Cannot write to standard output: ${error.message}`);
+    process.exit(EXIT.failed);
+  });
+  // Without a reader for the log, the results are still worth having.
+  process.stderr.on("error", () => {});
+}
+
+/** Reports errors that no one catches, unless the job has a handler of its own for them. */
+export function onUncaughtError(report: (error: unknown) => void): void {
+  for (const event of ["uncaughtException", "unhandledRejection"]) {
+    process.on(event, (error: unknown) => {
+      if (process.listenerCount(event) === 1) report(error);
+    });
+  }
+}

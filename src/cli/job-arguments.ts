@@ -1,0 +1,47 @@
+import { statSync } from "node:fs";
+import { extname, resolve } from "node:path";
+import { UsageError } from "./exit.ts";
+import { tell } from "./messages.ts";
+import { isVonkOption } from "./options.ts";
+
+const JOB_EXTENSIONS = [".ts", ".js", ".mts", ".mjs", ".cts", ".cjs", ".tsx", ".jsx"];
+
+/** The job file's absolute path. Throws a UsageError if `name` is not a job file. */
+export function findJobFile(name: string): string {
+  const statsOf = (path: string): ReturnType<typeof statSync> =>
+    statSync(path, { throwIfNoEntry: false });
+  const extension = extname(name);
+  if ([".jar", ".py", ".scala", ".R"].includes(extension)) {
+    throw new UsageError(`${name} is a job for spark-submit. vonk runs .ts and .js files.`);
+  }
+  const stats = statsOf(name);
+  if (!stats) {
+    const stem = name.slice(0, name.length - extension.length);
+    const meant = JOB_EXTENSIONS.map((other) => stem + other).find((path) =>
+      statsOf(path)?.isFile(),
+    );
+    const advice = meant ? `Did you mean ${meant}?` : `The current folder is ${process.cwd()}.`;
+    throw new UsageError(`The job file ${name} does not exist. ${advice}`);
+  }
+  if (stats.isDirectory() || (extension !== "" && !JOB_EXTENSIONS.includes(extension))) {
+    const what = stats.isDirectory() ? "a folder" : "not a .ts or .js file";
+    throw new UsageError(
+      `${name} is ${what}. The job file comes first, and its arguments after it.`,
+    );
+  }
+  return resolve(name);
+}
+
+/** What the job gets: everything after its file but a `--`, before which vonk's options earn a hint. */
+export function jobArguments(args: readonly string[]): string[] {
+  const separator = args.includes("--") ? args.indexOf("--") : args.length;
+  const misplaced = args.slice(0, separator).find(isVonkOption);
+  if (misplaced !== undefined) {
+    tell(
+      "hint",
+      `${misplaced} comes after the job file, so it goes to the job. ` +
+        "Put it before the file if it is for vonk, or after -- if it is for the job.",
+    );
+  }
+  return args.toSpliced(separator, 1);
+}

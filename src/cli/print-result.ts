@@ -1,0 +1,60 @@
+import { preview, recordBlocks } from "../api/printing.ts";
+import { RDD } from "../api/rdd.ts";
+import { printRecords, type RecordBlocks } from "../console/results/print.ts";
+import { compare } from "../records/order.ts";
+import { remark } from "./messages.ts";
+import type { PrintOptions } from "./options.ts";
+import { refuseUnfinishedValues } from "./unfinished-values.ts";
+
+const TERMINAL_LIMIT = 10;
+
+/** Prints what a job returned: an RDD, array or Map as records, and anything else as one record. */
+export async function printResult(result: unknown, options: PrintOptions): Promise<void> {
+  if (result === undefined) return;
+  const { stdout } = process;
+  const isCollection = result instanceof RDD || result instanceof Map || Array.isArray(result);
+  const print = (blocks: RecordBlocks): Promise<void> =>
+    printRecords(blocks, options.format ?? "text", {
+      isSingleValue: !isCollection,
+      escapeFormulas: options.escapeFormulas,
+      stream: stdout,
+    });
+  if (!(result instanceof RDD)) refuseUnfinishedValues(result);
+  if (!isCollection) return print([[result]]);
+
+  const chosen = await choose(result instanceof Map ? [...result] : result, options);
+  const hasCount = options.take !== undefined || options.top !== undefined;
+  const limit = options.limit ?? (stdout.isTTY && !hasCount ? TERMINAL_LIMIT : Infinity);
+  if (chosen instanceof RDD && limit === Infinity) return print(recordBlocks(chosen));
+
+  const { records, total } =
+    chosen instanceof RDD
+      ? await preview(chosen, limit)
+      : { records: chosen.slice(0, limit), total: chosen.length };
+  await print(inBlocks(records));
+  if (total > records.length) {
+    remark(`showing ${records.length} of ${total} results; --limit all shows every one`);
+  }
+}
+
+async function choose(
+  all: RDD<unknown> | unknown[],
+  { take, top }: PrintOptions,
+): Promise<RDD<unknown> | unknown[]> {
+  if (take !== undefined) return all instanceof RDD ? all.take(take) : all.slice(0, take);
+  if (top === undefined) return all;
+  if (all instanceof RDD) return all.top(top, comparePairsByValue);
+  return all.toSorted((a, b) => comparePairsByValue(b, a)).slice(0, top);
+}
+
+function comparePairsByValue(a: unknown, b: unknown): number {
+  return compare(
+    Array.isArray(a) && a.length === 2 ? a[1] : a,
+    Array.isArray(b) && b.length === 2 ? b[1] : b,
+  );
+}
+
+function* inBlocks(records: readonly unknown[]): Iterable<unknown[]> {
+  for (let start = 0; start < records.length; start += 1000)
+    yield records.slice(start, start + 1000);
+}

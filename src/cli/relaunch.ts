@@ -1,0 +1,60 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { constants } from "node:os";
+import { EXIT } from "./exit.ts";
+import { heapLimit, heapNeededFor } from "./guard/memory-cap.ts";
+
+/** Holds the first process's id in the environment of the second. */
+const LAUNCHER_PID = "VONK_LAUNCHER_PID";
+
+/**
+ * A heap's size can only be chosen when Node starts. If this one is too small for `memoryCap`, runs
+ * the command again in a Node with a larger one, takes over its exit status and resolves to true.
+ */
+export async function relaunchIfHeapIsTooSmall(memoryCap: number): Promise<boolean> {
+  const launcher = process.env[LAUNCHER_PID];
+  delete process.env[LAUNCHER_PID];
+  if (launcher !== undefined) followLauncher(Number(launcher));
+  if (launcher !== undefined || heapLimit() >= heapNeededFor(memoryCap)) return false;
+  await relaunchWithHeap(heapNeededFor(memoryCap));
+  return true;
+}
+
+async function relaunchWithHeap(bytes: number): Promise<void> {
+  const heapFlag = `--max-old-space-size=${Math.ceil(bytes / 1024 ** 2)}`;
+  const driver = spawn(
+    process.execPath,
+    [...process.execArgv, heapFlag, ...process.argv.slice(1)],
+    {
+      stdio: inheritedDescriptors(),
+      env: { ...process.env, [LAUNCHER_PID]: String(process.pid) },
+    },
+  );
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    process.on(signal, () => driver.kill(signal));
+  }
+  const [status, signal] = (await once(driver, "exit")) as [number | null, NodeJS.Signals];
+  process.exitCode = status ?? 128 + constants.signals[signal];
+}
+
+/** The process that the user knows is the launcher, so end when it is killed. */
+function followLauncher(launcher: number): void {
+  setInterval(() => {
+    if (process.ppid !== launcher) process.exit(EXIT.terminated);
+  }, 250).unref();
+}
+
+/** The standard three, and those that a shell's `<(…)` put among the arguments. */
+function inheritedDescriptors(): (number | "ignore")[] {
+  const named = process.argv.join(" ").matchAll(/\/(?:dev|proc\/self)\/fd\/(\d{1,3})\b/g);
+  const open = [
+    0,
+    1,
+    2,
+    ...[...named].filter(([path]) => existsSync(path)).map(([, fd]) => Number(fd)),
+  ];
+  return Array.from({ length: Math.max(...open) + 1 }, (_, fd) =>
+    open.includes(fd) ? fd : "ignore",
+  );
+}

@@ -1,0 +1,53 @@
+import { SparkConf } from "../api/conf.ts";
+import { prelaunchExecutors } from "../backend/local/launch.ts";
+import { applySettings } from "./command-settings.ts";
+import { showWholeErrors } from "./error-text.ts";
+import { EXIT } from "./exit.ts";
+import { startGuard } from "./guard/guard.ts";
+import { remark } from "./messages.ts";
+import type { RunOptions } from "./options.ts";
+
+export interface DriverRole {
+  readonly appName: string;
+  readonly runsTasks?: boolean;
+  /** Ctrl-C ends only what is running, and the command listens for it itself. */
+  readonly survivesInterrupt?: boolean;
+}
+
+/**
+ * Readies this process to be a driver: settings, the first executors, signals and the memory cap.
+ * Resolves to false if the command had to run in another process, which has then ended.
+ */
+export async function startDriver(options: RunOptions, role: DriverRole): Promise<boolean> {
+  const settings = applySettings(options, role.appName);
+  if (settings.driverMemory !== undefined) {
+    const { relaunchIfHeapIsTooSmall } = await import("./relaunch.ts");
+    if (await relaunchIfHeapIsTooSmall(settings.driverMemory)) return false;
+  }
+  if (role.runsTasks !== false && !settings.inProcess && /^local(\[|$)/.test(settings.master)) {
+    const hasOneExecutor = /^local(\[1[,\]]|$)/.test(settings.master);
+    prelaunchExecutors({
+      executorMemory: settings.executorMemory,
+      count: hasOneExecutor ? 1 : undefined,
+    });
+  }
+
+  process.on("SIGTERM", () => exitSoon(EXIT.terminated));
+  process.on("SIGHUP", () => exitSoon(EXIT.hungUp));
+  process.on("SIGINT", () => role.survivesInterrupt || exitSoon(EXIT.interrupted));
+  startGuard({
+    whenBusy: role.survivesInterrupt ? "breakOff" : "exit",
+    memoryCap: settings.driverMemory,
+  });
+
+  if (options.verbose) {
+    showWholeErrors();
+    remark(new SparkConf().toDebugString());
+  }
+  return true;
+}
+
+/** After the job's own listeners for the signal have had their turn. */
+function exitSoon(status: number): void {
+  process.nextTick(() => process.exit(status));
+}

@@ -1,0 +1,41 @@
+import { SparkContext } from "../api/context.ts";
+import { RDD } from "../api/rdd.ts";
+import { SparkException } from "../records/errors.ts";
+
+/** A forgotten `await` is near the top of a result. A large one is not walked to its end. */
+const MOST_VALUES = 10_000;
+
+/** Throws if a result holds something that would print as `{}` or as code, such as a promise. */
+export function refuseUnfinishedValues(result: unknown): void {
+  const found: { path: string; value: unknown }[] = [{ path: "result", value: result }];
+  for (const { path, value } of found) {
+    const trouble = troubleWith(value);
+    // A function among an object's fields is a method, which JSON leaves out.
+    if (trouble && (typeof value !== "function" || value === result)) {
+      throw new SparkException(`The job's ${path} is ${trouble}`);
+    }
+    for (const [key, member] of membersOf(value)) {
+      if (found.length >= MOST_VALUES) break;
+      found.push({
+        path: typeof key === "number" ? `${path}[${key}]` : `${path}.${String(key)}`,
+        value: member,
+      });
+    }
+  }
+}
+
+function troubleWith(value: unknown): string | undefined {
+  if (value instanceof Promise)
+    return "a promise. Actions are asynchronous: put await before the call.";
+  if (value instanceof RDD)
+    return "an RDD. Return it on its own, or put await rdd.collect() in its place.";
+  if (value instanceof SparkContext) return "the SparkContext, which has nothing to print.";
+  if (typeof value === "function") return `a function. Did you mean to call it: ${value.name}()?`;
+  return undefined;
+}
+
+function membersOf(value: unknown): Iterable<[unknown, unknown]> {
+  if (Array.isArray(value) || value instanceof Map) return value.entries();
+  if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return [];
+  return Object.entries(value);
+}

@@ -1,0 +1,77 @@
+import { createRequire } from "node:module";
+import { SparkException } from "../../records/errors.ts";
+import { cellsOf, cellText, columnsOf, isRow } from "./cells.ts";
+import type { Format, FormatOptions } from "./format.ts";
+
+// `require` spares Node a scan of the whole file for its export names.
+const Papa = createRequire(import.meta.url)("papaparse") as typeof import("papaparse");
+
+/** What a spreadsheet would run: it starts with `=`, `+`, `-`, `@`, a tab or a return, and is no number. */
+const FORMULA = /^(?![+-](?:\d+(?:[.,]\d*)?|\.\d+)(?:e[+-]?\d+)?$)(?:[\t\r]|\s*[=+\-@])/i;
+
+/** The header names the fields of this many records, however they were cut into blocks. */
+const HEADER_SAMPLE = 1000;
+
+/** CSV or TSV. Objects get a header line; an array is a row, and any other record a single cell. */
+export class DelimitedFormat implements Format {
+  /** The first objects, held back until the header is known. */
+  private sample: unknown[] | undefined = [];
+  private columns: string[] | undefined;
+  private isColumn = new Set<string>();
+  private rowCount = 0;
+
+  constructor(
+    private readonly delimiter: "," | "\t",
+    private readonly options: FormatOptions,
+  ) {}
+
+  *block(records: readonly unknown[]): Iterable<string> {
+    if (!this.sample) return yield this.lines(records.map((record) => this.cells(record)));
+    this.sample = this.sample.concat(records);
+    const needsHeader = this.sample.length === 0 || isRow(this.sample[0]);
+    if (!needsHeader || this.sample.length >= HEADER_SAMPLE) yield* this.end();
+  }
+
+  *end(): Iterable<string> {
+    const { sample = [] } = this;
+    this.sample = undefined;
+    if (isRow(sample[0])) {
+      this.columns = columnsOf(sample.slice(0, HEADER_SAMPLE).filter(isRow));
+      this.isColumn = new Set(this.columns);
+      yield this.lines([this.columns]);
+    }
+    yield* this.block(sample);
+  }
+
+  private cells(record: unknown): readonly unknown[] {
+    this.rowCount++;
+    if (!this.columns) return Array.isArray(record) ? record : [record];
+    if (!isRow(record)) throw this.misfit("is not an object like those before it");
+    const extra = Object.keys(record).find((field) => !this.isColumn.has(field));
+    if (extra === undefined) return cellsOf(record, this.columns);
+    throw this.misfit(`has the field ${JSON.stringify(extra)}, which the header lacks`);
+  }
+
+  private misfit(reason: string): SparkException {
+    return new SparkException(
+      `Result ${this.rowCount} ${reason}. Map every record to the same fields, or use --format jsonl.`,
+    );
+  }
+
+  private lines(rows: readonly (readonly unknown[])[]): string {
+    if (rows.length === 0) return "";
+    const text = Papa.unparse(rows.map(printableCells), {
+      delimiter: this.delimiter,
+      newline: "\n",
+      escapeFormulae: this.options.escapeFormulas && FORMULA,
+    });
+    return `${text}\n`;
+  }
+}
+
+/** Numbers stay numbers, so that they are never taken for formulas. */
+function printableCells(row: readonly unknown[]): unknown[] {
+  return Array.from(row, (cell) =>
+    typeof cell === "object" && cell !== null ? cellText(cell) : cell,
+  );
+}

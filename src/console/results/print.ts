@@ -1,0 +1,57 @@
+import { once } from "node:events";
+import { toJson, toText } from "../../records/text.ts";
+import { safeFor } from "../control-characters.ts";
+import type { Format, FormatName, FormatOptions } from "./format.ts";
+import { jsonFormat, lineFormat } from "./line-formats.ts";
+
+export type RecordBlocks = AsyncIterable<readonly unknown[]> | Iterable<readonly unknown[]>;
+
+/** Text is written once this many characters have gathered, and at the end of each block. */
+const WRITE_SIZE = 64 * 1024;
+
+/** Writes records in a format, asking for the next block only when the reader has kept up. */
+export async function printRecords(
+  blocks: RecordBlocks,
+  formatName: FormatName,
+  options: FormatOptions,
+): Promise<void> {
+  const format = await loadFormat(formatName, options);
+  const { stream } = options;
+  // A table has made its cells safe already, and the colours around them are its own.
+  const clean = (text: string): string => (formatName === "table" ? text : safeFor(stream, text));
+  const write = async (pieces: Iterable<string>): Promise<void> => {
+    for (const text of gathered(pieces))
+      if (!stream.write(clean(text))) await once(stream, "drain");
+  };
+  for await (const records of blocks) await write(format.block(records));
+  await write(format.end?.() ?? []);
+}
+
+async function loadFormat(name: FormatName, options: FormatOptions): Promise<Format> {
+  switch (name) {
+    case "text":
+      return lineFormat(toText);
+    case "jsonl":
+      return lineFormat(toJson);
+    case "json":
+      return jsonFormat(options);
+    case "table":
+      return new (await import("./table-format.ts")).TableFormat(options);
+    case "csv":
+    case "tsv": {
+      const { DelimitedFormat } = await import("./delimited-format.ts");
+      return new DelimitedFormat(name === "csv" ? "," : "\t", options);
+    }
+  }
+}
+
+function* gathered(pieces: Iterable<string>): Iterable<string> {
+  let text = "";
+  for (const piece of pieces) {
+    text += piece;
+    if (text.length < WRITE_SIZE) continue;
+    yield text;
+    text = "";
+  }
+  if (text !== "") yield text;
+}

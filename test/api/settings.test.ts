@@ -1,0 +1,109 @@
+import { expect } from "chai";
+import { readFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { SparkConf } from "../../src/api/conf.ts";
+import { readSettings, SETTING_NAMES } from "../../src/api/settings.ts";
+
+const read = (settings = {}) => readSettings(new SparkConf().setAll(settings));
+
+describe("settings", () => {
+  it("has Spark's defaults", () => {
+    expect(read()).to.deep.include({
+      master: "local[*]",
+      logLevel: "warn",
+      localDir: tmpdir(),
+      maxResultSize: 2 ** 30,
+      localityWait: 3000,
+      initialNumPartitions: 1,
+      scaleUpFactor: 4,
+      executorMemory: undefined,
+      files: [],
+      warnings: [],
+    });
+  });
+
+  it("reads sizes as people type them", () => {
+    const sizes = ["2g", "2G", "2gb", "2 GiB", "2048m", "2048", "2097152k"];
+    for (const size of sizes)
+      expect(read({ "spark.executor.memory": size }).executorMemory, size).to.equal(2 ** 31);
+    expect(read({ "spark.driver.memory": "1.5g" }).driverMemory).to.equal(1.5 * 2 ** 30);
+    expect(read({ "spark.driver.maxResultSize": "2048" }).maxResultSize).to.equal(2048);
+    expect(read({ "spark.driver.maxResultSize": "0" }).maxResultSize).to.equal(0);
+  });
+
+  it("reads lists, times, levels and the executors' environment", () => {
+    const settings = read({
+      "spark.files": "a.txt, b c.txt,",
+      "spark.locality.wait": "250ms",
+      "spark.log.level": "INFO",
+      "spark.executorEnv.TZ": "UTC",
+    });
+    expect(settings).to.deep.include({
+      files: ["a.txt", "b c.txt"],
+      localityWait: 250,
+      logLevel: "info",
+      executorEnv: { TZ: "UTC" },
+      warnings: [],
+    });
+  });
+
+  it("follows Spark's switch for the bar, unless vonk's own is set", () => {
+    expect(read({ "spark.ui.showConsoleProgress": true }).progress).to.equal("bar");
+    expect(read({ "spark.ui.showConsoleProgress": false }).progress).to.equal("none");
+    expect(
+      read({ "spark.ui.showConsoleProgress": false, "spark.vonk.progress": "bar" }).progress,
+    ).to.equal("bar");
+  });
+
+  for (const [key, value, expected] of [
+    ["spark.executor.memory", "lots", "a size such as 512m or 2g"],
+    ["spark.executor.memory", "2", "at least 32m"],
+    ["spark.default.parallelism", "0", "a whole number of 1 or more"],
+    ["spark.logLineage", "yes", "true or false"],
+    ["spark.log.level", "loud", "one of all, trace"],
+    ["spark.locality.wait", "-1s", "a time such as"],
+    ["spark.master", "", "some text"],
+  ]) {
+    it(`refuses ${key}=${value}`, () => {
+      expect(() => read({ [key]: value })).to.throw(
+        new RegExp(`^${key} must be .*${expected}.*, not "${value}"`),
+      );
+    });
+  }
+
+  for (const [typed, meant] of [
+    ["spark.default.paralelism", "spark.default.parallelism"],
+    ["spark.executor.mem", "spark.executor.memory"],
+    ["executor.memory", "spark.executor.memory"],
+    ["saprk.master", "spark.master"],
+    ["spark.loglineage", "spark.logLineage"],
+    ["spark.inProcess", "spark.vonk.inProcess"],
+    ["spark.localExecution", "spark.localExecution.enabled"],
+    ["spark.executor.core", "spark.executor.cores"],
+    ["spark.vonk.progressBarMode", "spark.vonk.progress"],
+  ]) {
+    it(`suggests ${meant} for ${typed}`, () => {
+      expect(read({ [typed]: "1" }).warnings).to.deep.equal([
+        `Unknown setting ${typed} has no effect. Did you mean ${meant}?`,
+      ]);
+    });
+  }
+
+  it("lets Spark's other settings and a job's own pass", () => {
+    const names = [
+      "spark.executor.cores",
+      "spark.executor.memoryOverheadFactor",
+      "spark.serializer",
+      "spark.sql.adaptive.enabled",
+      "spark.hadoop.fs.s3a.endpoint",
+      "spark.myapp.threshold",
+      "input",
+    ];
+    expect(read(names.map((name) => [name, "1"])).warnings).to.deep.equal([]);
+  });
+
+  it("are all in the manual", () => {
+    const manual = readFileSync(new URL("../../docs/command.md", import.meta.url), "utf8");
+    expect(SETTING_NAMES.filter((name) => !manual.includes(`\`${name}\``))).to.deep.equal([]);
+  });
+});
