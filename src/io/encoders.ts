@@ -1,5 +1,6 @@
-import { SparkException } from "../records/errors.ts";
 import { toText } from "../records/text.ts";
+import { CsvEncoder } from "./csv/writer.ts";
+import { toExactJson } from "./json-lines/exact-json.ts";
 import { lineEncoder } from "./text/line-writer.ts";
 import type { Encoder, OutputFormat, OutputOptions } from "./writer.ts";
 
@@ -7,7 +8,11 @@ export async function encoderFor(format: OutputFormat, options: OutputOptions): 
   switch (format) {
     case "text":
       return lineEncoder("", toText, options);
-    default:
-      throw new SparkException(`Unknown output format: ${format}`);
+    case "jsonLines":
+      return lineEncoder(".jsonl", (record) => toExactJson(record, "saveAsJsonLines"), options);
+    case "csv":
+      return new CsvEncoder(options);
+    case "parquet":
+      return new (await import("./parquet/writer.ts")).ParquetEncoder(options);
   }
 }

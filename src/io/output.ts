@@ -15,6 +15,7 @@ import {
   type OptionRules,
   show,
 } from "./option-rules.ts";
+import { typeFromSchema } from "./parquet/types.ts";
 import { localPath } from "./paths.ts";
 import {
   checkTarget,
@@ -71,6 +72,7 @@ export class OutputCommitter {
       throw new SparkException(`${call} needs the path to save to, but got ${show(path)}.`);
     }
     checkOptions(call, options, RULES[format]);
+    if (options.schema !== undefined) typeFromSchema(options.schema);
     this.options = {
       ...structuredClone(options),
       compression:

@@ -3,7 +3,9 @@ import { sep } from "node:path";
 import { type Cursor, cursorOver, END, type Flow } from "../records/cursor.ts";
 import { SparkException } from "../records/errors.ts";
 import { FileSource } from "./bytes/files.ts";
-import type { InputSpec } from "./input.ts";
+import { openCsv } from "./csv/reader.ts";
+import type { InputFormat, InputSpec } from "./input.ts";
+import { JsonLinesReader } from "./json-lines/reader.ts";
 import { BadRecords, type ReadContext, type RecordReader, type Split } from "./reader.ts";
 import type { FileRange, InputPartition } from "./splits.ts";
 import { Lines } from "./text/lines.ts";
@@ -35,13 +37,27 @@ export function readSplits(
   parse: Parse | undefined,
   context: ReadContext,
 ): Flow {
-  function* cursors(): Generator<Cursor> {
+  if (format === "parquet") return readParquetSplits(splits, parse, context);
+  const cursors = function* (): Generator<Cursor> {
     for (const split of splits) yield refine(openReader(format, split), split, parse);
-  }
+  };
   return new CountedRecords(cursors(), context.metrics);
 }
 
-function openReader(format: InputSpec["format"], split: NamedSplit): RecordReader {
+async function* readParquetSplits(
+  splits: Iterable<NamedSplit>,
+  parse: Parse | undefined,
+  context: ReadContext,
+): AsyncGenerator<Cursor> {
+  const { readParquet } = await import("./parquet/reader.ts");
+  for (const split of splits) {
+    for await (const batch of readParquet(split)) {
+      yield new CountedRecords([refine(batch, split, parse)].values(), context.metrics);
+    }
+  }
+}
+
+function openReader(format: Exclude<InputFormat, "parquet">, split: NamedSplit): RecordReader {
   switch (format) {
     case "wholeText":
       return new WholeFile(split, uriOf(split.path), wholeText);
@@ -51,8 +67,10 @@ function openReader(format: InputSpec["format"], split: NamedSplit): RecordReade
       return new FixedLengthRecords(split);
     case "text":
       return new Lines(split, "substitute");
-    default:
-      throw new SparkException(`Unknown input format: ${format}`);
+    case "csv":
+      return openCsv(split);
+    case "jsonLines":
+      return new JsonLinesReader(split);
   }
 }
 

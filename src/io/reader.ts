@@ -68,6 +68,30 @@ export class BadRecords {
   }
 }
 
+/** All of a source, for reading that counts as no task's progress. */
+export function wholeSplit(
+  source: ByteSource,
+  options: InputOptions = {},
+  maxRecordBytes = Infinity,
+): Split {
+  const ignore = (): void => {};
+  const context: ReadContext = {
+    maxRecordBytes,
+    metrics: { bytesRead: 0, recordsRead: 0 },
+    progress: ignore,
+    warnOnce: ignore,
+    onClose: ignore,
+    skipped: ignore,
+  };
+  const badRecords = new BadRecords({}, context);
+  return { source, start: 0, end: source.size, options, context, badRecords };
+}
+
+/** For a look at the first lines of the file that a split belongs to. */
+export function fromTheTop({ source, options, context }: Split): Split {
+  return wholeSplit(source, options, context.maxRecordBytes);
+}
+
 export function countBytes(context: ReadContext, bytes: number): void {
   context.metrics.bytesRead += bytes;
   context.progress();

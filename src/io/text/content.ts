@@ -28,25 +28,6 @@ export function openContent(split: Split): Content {
   return { stream: transcode(stream, encoding), encoding: undefined, isRaw: false };
 }
 
-/** The whole of a split's source, for a look at its first lines that counts as no progress. */
-export function fromTheTop(split: Split): Split {
-  const { maxRecordBytes } = split.context;
-  const ignore = (): void => {};
-  return {
-    ...split,
-    start: 0,
-    end: split.source.size,
-    context: {
-      maxRecordBytes,
-      metrics: { bytesRead: 0, recordsRead: 0 },
-      progress: ignore,
-      warnOnce: ignore,
-      onClose: ignore,
-      skipped: ignore,
-    },
-  };
-}
-
 function inflatedHead(source: ByteSource): Buffer {
   const head = Buffer.allocUnsafe(SIGNATURE_BYTES);
   return head.subarray(0, gunzip(streamFrom(source, 0), source.name).read(head));

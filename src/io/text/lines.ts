@@ -70,6 +70,10 @@ export class Lines implements RecordReader<string> {
     return true;
   }
 
+  skip(count: number): void {
+    for (let left = count; left > 0 && this.advance();) left--;
+  }
+
   /** The file and true line number of the line that was read when `count` had this value. */
   place(count = this.count): string {
     const { source } = this.split;

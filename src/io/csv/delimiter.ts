@@ -1,0 +1,41 @@
+import { SparkException } from "../../records/errors.ts";
+
+export const USUAL_DELIMITERS = ["\t", ",", ";", "|"];
+
+/** A quoted cell under any of them. One that the sample cuts short runs to its end. */
+const QUOTED_CELL = /(?<=^|[\t,;|\n])"[^"]*(?:""[^"]*)*(?:"|$)/g;
+
+/**
+ * Finds the delimiter from a file's first lines: the one that its first row has, and that the most
+ * rows have equally often.
+ */
+export function findDelimiter(sample: string, name: string): string {
+  const [first = "", ...rest] = sample
+    .replace(QUOTED_CELL, "x")
+    .split("\n")
+    .filter((row) => /[^\s,;|]/.test(row));
+  const count = (row: string, delimiter: string): number => row.split(delimiter).length - 1;
+
+  const candidates = USUAL_DELIMITERS.filter((delimiter) => first.includes(delimiter))
+    .map((delimiter) => {
+      const expected = count(first, delimiter);
+      return { delimiter, fits: rest.filter((row) => count(row, delimiter) === expected).length };
+    })
+    .sort((a, b) => b.fits - a.fits);
+  if (candidates.length === 0) {
+    // Either one column, or a title above rows that all have the delimiter and must not pass as one.
+    const isInMostRows = (delimiter: string): boolean =>
+      rest.filter((row) => row.includes(delimiter)).length > rest.length / 2;
+    return USUAL_DELIMITERS.find(isInMostRows) ?? ",";
+  }
+
+  const [best, second] = candidates;
+  // Unlike the others, a tab is hardly ever part of a cell.
+  if (second?.fits === best.fits && best.fits > 0 && best.delimiter !== "\t") {
+    throw new SparkException(
+      `${name}: its rows could be separated by "${best.delimiter}" or by "${second.delimiter}". ` +
+        `Say which with the delimiter option, such as { delimiter: "${second.delimiter}" }.`,
+    );
+  }
+  return best.delimiter;
+}
