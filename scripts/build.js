@@ -10,6 +10,7 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const entryPoints = {
   index: "src/index.ts",
   cli: "src/cli/main.ts",
+  "guard-thread": "src/cli/guard/guard-thread.ts",
   executor: "src/backend/local/executor-main.ts",
 };
 

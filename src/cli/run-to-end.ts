@@ -1,0 +1,22 @@
+import { activeContexts } from "../api/contexts.ts";
+import { SparkException } from "../records/errors.ts";
+import { EXIT, exitAfterOutput } from "./exit.ts";
+import { fail, onUncaughtError } from "./failure.ts";
+
+/** Runs a command's work, stops the contexts that it leaves, and ends the process. */
+export async function runToEnd(work: () => Promise<void>): Promise<void> {
+  onUncaughtError(fail);
+  failIfStuck();
+  await work();
+  await Promise.all([...activeContexts()].map((sc) => sc.stop()));
+  exitAfterOutput(Number(process.exitCode ?? EXIT.done));
+}
+
+/** Node ends a process that has nothing left to wait for, and would call that a success. */
+function failIfStuck(): void {
+  const stuck = "The job never finished: it awaits a promise that nothing can settle.";
+  // The end of a plain script is such a moment too, so it has to come twice.
+  process.once("beforeExit", () => {
+    setImmediate(() => process.once("beforeExit", () => fail(new SparkException(stuck))));
+  });
+}
