@@ -134,3 +134,9 @@ export type PlacementPlan = { readonly numPartitions: number } & (
   | { readonly kind: "hash" | "custom" }
   | { readonly kind: "range"; readonly bounds: readonly Block[]; readonly ascending: boolean }
 );
+
+/** What a backend keeps between jobs. */
+export interface Kept {
+  readonly kind: "shuffle" | "store" | "published" | "broadcast";
+  readonly id: number;
+}

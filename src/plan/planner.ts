@@ -7,16 +7,10 @@ import { type Segment, segmentEndingAt } from "./fusion.ts";
 import type { Dependency, Lineage, ShuffleDependency } from "./lineage.ts";
 import { Measurement } from "./measurement.ts";
 import { isPlainHashPartitioner } from "./partitioner.ts";
-import type { Input, PlacementPlan, ShufflePlan, Store } from "./plan.ts";
+import type { Input, Kept, PlacementPlan, ShufflePlan, Store } from "./plan.ts";
 import { SamplingPartitioner } from "./range-bounds.ts";
 import { mayBeAsync } from "./steps.ts";
 import { parentsFirst } from "./walk.ts";
-
-/** A shuffle, a store or published blocks: what a backend keeps between jobs. */
-export interface Kept {
-  readonly kind: "shuffle" | "store" | "published";
-  readonly id: number;
-}
 
 type Drafts = Map<Lineage, NodeDraft>;
 
@@ -31,7 +25,7 @@ export class Planner {
   private nextStoreId = 0;
 
   constructor(
-    private readonly capturer: Capturer,
+    private readonly capturer: Pick<Capturer, "capture" | "classes">,
     /** Once `owner` is unreachable, no job can need what is `kept`. */
     private readonly own: (owner: object, kept: Kept) => void,
   ) {}

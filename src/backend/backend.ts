@@ -1,0 +1,105 @@
+/** What a context asks of whatever runs its jobs: this machine, a Spark cluster, or `explain`. */
+import type { ListenerBus } from "../events/listener-bus.ts";
+import type { TaskDescription, TaskReport } from "../executor/task.ts";
+import type { InputPartition, InputSpec } from "../io/input.ts";
+import type { InputPath } from "../io/options.ts";
+import type { OutputFormat, OutputOptions, OutputSpec, WrittenPart } from "../io/output.ts";
+import type { StoredSize } from "../plan/debug-string.ts";
+import type { Kept, Plan } from "../plan/plan.ts";
+import type { RecordClasses } from "../records/classes.ts";
+import type { Block } from "../records/codec/format.ts";
+
+export interface Backend {
+  readonly applicationId: string;
+  readonly defaultParallelism: number;
+  /** Where the driver finds the files that were added. */
+  readonly filesDirectory: string;
+
+  /** Synchronous, because `getNumPartitions()` is. */
+  listInput(path: InputPath, spec: InputSpec, minPartitions: number): InputPartition[];
+  /** Makes blocks readable by tasks: a list for each slice of a collection, or one for a broadcast. */
+  publish(kept: Kept, slices: readonly (readonly Block[])[]): void;
+  addFile(path: string, recursive: boolean): void;
+  /** Checks the options and the target at once. */
+  committer(call: string, path: string, format: OutputFormat, options: OutputOptions): Committer;
+
+  /** Starts the job at once. Leaving the loop over its results cancels it. */
+  runJob(job: Job): AsyncIterable<Results>;
+
+  storedSize(storeId: number): StoredSize;
+  /** Whether a shuffle has been written whole, or a store in part. */
+  hasOutput(kept: Kept): boolean;
+  /** Drops the executors' copies of a broadcast. */
+  unloadBroadcast(id: number): void;
+  release(kept: Kept): void;
+
+  /** Lets executors close what they hold, and removes every file of the run. */
+  stop(): Promise<void>;
+  /** As much of `stop` as can be done synchronously, for a process that is exiting. */
+  stopNow(): void;
+}
+
+export interface Job {
+  readonly plan: Plan;
+  readonly partitions: readonly number[];
+  /** The action, such as `collect at job.ts:12`. */
+  readonly callSite: string;
+  readonly properties: Readonly<Record<string, string>>;
+  /** Aborting it fails the job with the signal's reason. */
+  readonly signal: AbortSignal;
+  readonly delivery: Delivery;
+  readonly limit?: TaskDescription["limit"];
+  /** A `first` or `take`, which `spark.localExecution.enabled` may run in the driver. */
+  readonly mayRunInDriver?: boolean;
+  /** Called once for each partition of each stage, however often that is computed. */
+  onTaskReport(report: TaskReport): void;
+}
+
+export type Delivery =
+  /** Block by block, in the order of `partitions`, no faster than they are taken. */
+  | "stream"
+  /** Each partition whole and once, as it finishes. */
+  | "once"
+  /** The same, but a partition comes again, and replaces itself, if its input had to be redone. */
+  | "latest";
+
+export interface Results {
+  /** A place in the job's `partitions`. */
+  readonly index: number;
+  readonly blocks: readonly Block[];
+  /** With the partition's last blocks: how many records it had, counting those past a limit. */
+  readonly total?: number;
+}
+
+export interface Committer {
+  begin(): OutputSpec;
+  commit(parts: readonly WrittenPart[]): Promise<void>;
+  abort(): void;
+}
+
+/** Sizes are bytes and times milliseconds. */
+export interface BackendSettings {
+  readonly master: string;
+  readonly appName: string;
+  readonly defaultParallelism: number | undefined;
+  readonly localDir: string;
+  readonly executorMemory: number | undefined;
+  readonly executorEnv: Readonly<Record<string, string>>;
+  readonly maxResultSize: number;
+  readonly maxRecordSize: number | undefined;
+  readonly inProcess: boolean;
+  readonly localExecution: boolean;
+  readonly localityWait: number;
+  readonly forceSpillRecords: number | undefined;
+}
+
+export interface BackendEnvironment {
+  readonly settings: BackendSettings;
+  /** Every setting as it was given, for a backend that passes them on. */
+  readonly properties: Readonly<Record<string, string>>;
+  readonly bus: ListenerBus;
+  /** To decode what a task threw. */
+  readonly classes: RecordClasses;
+}
+
+export type BackendFactory = (environment: BackendEnvironment) => Backend;

@@ -1,0 +1,32 @@
+import type { Kept } from "../plan/plan.ts";
+import { parentsFirst } from "../plan/walk.ts";
+
+/** Which shuffles and stores were made from which, to know what is stale when one changes. */
+export class Derivations {
+  private readonly products = new Map<string, Set<string>>();
+
+  add(sources: readonly Kept[], products: readonly Kept[]): void {
+    if (products.length === 0) return;
+    for (const source of sources.map(keyOf)) {
+      if (!this.products.has(source)) this.products.set(source, new Set());
+      for (const product of products) this.products.get(source)!.add(keyOf(product));
+    }
+  }
+
+  remove(kept: Kept): void {
+    this.products.delete(keyOf(kept));
+  }
+
+  /** All that was made from `source`, directly or not. */
+  from(source: Kept): Kept[] {
+    const keys = parentsFirst(keyOf(source), (key) => [...(this.products.get(key) ?? [])]);
+    return keys.slice(0, -1).map((key) => {
+      const [kind, id] = key.split(" ");
+      return { kind: kind as Kept["kind"], id: Number(id) };
+    });
+  }
+}
+
+function keyOf({ kind, id }: Kept): string {
+  return `${kind} ${id}`;
+}

@@ -1,0 +1,77 @@
+import type { TaskMetrics } from "../events/events.ts";
+import type { PlannedRead } from "../plan/reads.ts";
+import type { Stage } from "./stage.ts";
+
+/** One attempt at one partition of a stage. */
+export interface Task {
+  readonly id: number;
+  readonly stage: Stage;
+  readonly stageAttemptNumber: number;
+  /** Its place in the task set. */
+  readonly index: number;
+  readonly attemptNumber: number;
+  /** Which of the stage's outputs it makes: a map partition, or a place in the job's results. */
+  readonly output: number;
+  readonly partition: number;
+  readonly reads: readonly PlannedRead[];
+  readonly executorId: string;
+  readonly launchTime: number;
+}
+
+/** A file of blocks that a task wrote. The task's id names it. */
+export interface Written {
+  readonly taskId: number;
+  /** For each block, in the order of the file: its partition and its length. */
+  readonly blocks: Uint32Array;
+  readonly bytes: number;
+  readonly digest: number;
+}
+
+export interface StoredPartition extends Written {
+  readonly storeId: number;
+  readonly partition: number;
+}
+
+/** Files that were found missing or damaged, each known by its partition and the task that wrote it. */
+export interface Loss {
+  readonly kind: "shuffle" | "store" | "published" | "broadcast";
+  readonly id: number;
+  readonly files: readonly { readonly partition: number; readonly taskId: number }[];
+}
+
+export interface TaskSuccess {
+  readonly kind: "Success";
+  readonly mapOutput?: Written;
+  readonly stored: readonly StoredPartition[];
+  /** Called unless an earlier attempt at this partition has been counted. */
+  count(): void;
+}
+
+export type TaskFailure = { readonly description: string } & (
+  | { readonly kind: "ExceptionFailure"; readonly stack: string; readonly cause: unknown }
+  | { readonly kind: "FetchFailed"; readonly loss: Loss }
+  /** Another attempt would only run out of memory again, so that one is final. */
+  | { readonly kind: "ExecutorLostFailure"; readonly isFinal: boolean }
+);
+
+export type TaskOutcome = (TaskSuccess | TaskFailure) & { readonly metrics: TaskMetrics };
+
+/** The executor that runs a job inside the driver, beside the others. */
+export const DRIVER = "driver";
+
+/** The schedulers' hands. What comes of these calls is reported later, never during one. */
+export interface Executors {
+  /** It takes a task at once, even if it is still starting. */
+  start(executorId: string): void;
+  launch(task: Task): void;
+  /** The task still ends in the usual way, or with its executor. */
+  kill(task: Task): void;
+  /** No more tasks of this stage will come. */
+  forget(stage: Stage): void;
+}
+
+export interface Clock {
+  now(): number;
+  /** Returns the way to cancel it. */
+  after(milliseconds: number, callback: () => void): () => void;
+}
