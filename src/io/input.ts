@@ -1,6 +1,7 @@
 // The driver's side of reading: checks the options, lists the files and cuts them into partitions.
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { describe } from "../records/describe.ts";
 import { SparkException } from "../records/errors.ts";
 import { attempt, type ListedFile } from "./bytes/files.ts";
 import { listedFile, Listing } from "./listing.ts";
@@ -11,7 +12,6 @@ import {
   NAMES,
   oneOf,
   type OptionRules,
-  show,
   wholeNumberFrom,
 } from "./option-rules.ts";
 import type { InputPath } from "./options.ts";
@@ -87,7 +87,7 @@ export class InputLister {
   partitions(path: InputPath, spec: InputSpec, minPartitions: number): InputPartition[] {
     if (![path].flat().every((item) => typeof item === "string")) {
       throw new SparkException(
-        `An input path must be a string or an array of strings, but got ${show(path)}.`,
+        `An input path must be a string or an array of strings, but got ${describe(path)}.`,
       );
     }
     const listing = new Listing(spec.options.recursive ?? false, (pipe) => this.copyOf(pipe));

@@ -1,4 +1,4 @@
-import { inspect } from "node:util";
+import { describe } from "../records/describe.ts";
 import { SparkException } from "../records/errors.ts";
 import { libraries } from "./libraries.ts";
 
@@ -43,21 +43,12 @@ export function oneOf(...choices: string[]): OptionRule {
   };
 }
 
-/** A value as it appears in a message: on one line, and cut short if it is long. */
-export function show(value: unknown): string {
-  return inspect(value, {
-    depth: 1,
-    breakLength: Infinity,
-    compact: true,
-    maxArrayLength: 8,
-    maxStringLength: 60,
-  });
-}
-
 /** Refuses an option that has no rule or breaks it. One set to `undefined` counts as absent. */
 export function checkOptions(call: string, options: unknown, rules: OptionRules): void {
   if (typeof options !== "object" || options === null || Array.isArray(options)) {
-    throw new SparkException(`${call}: the options must be an object, but got ${show(options)}.`);
+    throw new SparkException(
+      `${call}: the options must be an object, but got ${describe(options)}.`,
+    );
   }
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined) continue;
@@ -67,13 +58,13 @@ export function checkOptions(call: string, options: unknown, rules: OptionRules)
       const nearest = closest(name, known);
       const hint = distance(name, nearest) <= 3 ? ` Did you mean ${nearest}?` : "";
       throw new SparkException(
-        `${call} has no option ${name} (set to ${show(value)}).${hint} ` +
+        `${call} has no option ${name} (set to ${describe(value)}).${hint} ` +
           `Its options are ${known.join(", ")}.`,
       );
     }
     if (!rules[name].accepts(value)) {
       throw new SparkException(
-        `${call}: ${name} must be ${rules[name].expected}, but got ${show(value)}.`,
+        `${call}: ${name} must be ${rules[name].expected}, but got ${describe(value)}.`,
       );
     }
   }

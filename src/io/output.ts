@@ -2,19 +2,12 @@
 // winning attempts there, and only then does anything appear at the target.
 import { mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { describe } from "../records/describe.ts";
 import { SparkException } from "../records/errors.ts";
 import { attempt, explained, FileSink, FileSource } from "./bytes/files.ts";
 import { encoderFor } from "./encoders.ts";
 import { listedFile } from "./listing.ts";
-import {
-  checkOptions,
-  DELIMITER,
-  FLAG,
-  NAMES,
-  oneOf,
-  type OptionRules,
-  show,
-} from "./option-rules.ts";
+import { checkOptions, DELIMITER, FLAG, NAMES, oneOf, type OptionRules } from "./option-rules.ts";
 import { typeFromSchema } from "./parquet/types.ts";
 import { localPath } from "./paths.ts";
 import {
@@ -69,7 +62,7 @@ export class OutputCommitter {
     options: OutputOptions = {},
   ) {
     if (typeof path !== "string" || path === "" || path === "-") {
-      throw new SparkException(`${call} needs the path to save to, but got ${show(path)}.`);
+      throw new SparkException(`${call} needs the path to save to, but got ${describe(path)}.`);
     }
     checkOptions(call, options, RULES[format]);
     if (options.schema !== undefined) typeFromSchema(options.schema);

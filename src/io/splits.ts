@@ -3,7 +3,7 @@ import { readRange } from "./bytes/bytes.ts";
 import { FileSource, type ListedFile } from "./bytes/files.ts";
 import { isGzip } from "./bytes/gzip.ts";
 import type { InputSpec } from "./input.ts";
-import { keepsAscii } from "./text/encodings.ts";
+import { keepsAscii, keepsAsciiApart } from "./text/encodings.ts";
 
 export interface FileRange {
   readonly file: ListedFile;
@@ -76,9 +76,11 @@ function cutFiles(files: readonly ListedFile[], spec: InputSpec, goalBytes: numb
 
 function isSplittable(file: ListedFile, { format, options }: InputSpec): boolean {
   if (format === "binaryRecords" || format === "parquet") return true;
+  // A split of a text file has to find line ends among the bytes, and one of CSV delimiters too.
+  if (!(format === "csv" ? keepsAsciiApart : keepsAscii)(options.encoding)) return false;
   const source = new FileSource(file);
   try {
-    return keepsAscii(options.encoding) && !isGzip(readRange(source, 0, 2));
+    return !isGzip(readRange(source, 0, 2));
   } finally {
     source.close();
   }

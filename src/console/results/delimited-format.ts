@@ -1,13 +1,11 @@
 import { createRequire } from "node:module";
 import { SparkException } from "../../records/errors.ts";
+import { FORMULA } from "../../records/formula.ts";
 import { cellsOf, cellText, columnsOf, isRow } from "./cells.ts";
 import type { Format, FormatOptions } from "./format.ts";
 
 // `require` spares Node a scan of the whole file for its export names.
 const Papa = createRequire(import.meta.url)("papaparse") as typeof import("papaparse");
-
-/** What a spreadsheet would run: it starts with `=`, `+`, `-`, `@`, a tab or a return, and is no number. */
-const FORMULA = /^(?![+-](?:\d+(?:[.,]\d*)?|\.\d+)(?:e[+-]?\d+)?$)(?:[\t\r]|\s*[=+\-@])/i;
 
 /** The header names the fields of this many records, however they were cut into blocks. */
 const HEADER_SAMPLE = 1000;

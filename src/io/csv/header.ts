@@ -1,5 +1,5 @@
+import { describe } from "../../records/describe.ts";
 import { SparkException } from "../../records/errors.ts";
-import { show } from "../option-rules.ts";
 import { fromTheTop, type Split } from "../reader.ts";
 import { ENCODING_ADVICE } from "../text/encodings.ts";
 import { Lines } from "../text/lines.ts";
@@ -80,7 +80,7 @@ function repeatedName(names: readonly string[]): string | undefined {
   return (
     (repeated === ""
       ? "the header has several columns without a name. "
-      : `the header has the column name ${show(repeated)} more than once. `) +
+      : `the header has the column name ${describe(repeated)} more than once. `) +
     "If a title stands above the real header, pass skipLines. To name the columns yourself, " +
     "pass { skipLines: 1, header: [...] }."
   );

@@ -4,9 +4,18 @@ const QUOTE = 34;
 const LF = 10;
 const CR = 13;
 
+interface Dialect {
+  /** Where the first row starts. */
+  readonly dataStart: number;
+  readonly delimiter: string;
+  readonly maxCellBytes: number;
+}
+
+/** An executor gets a file's splits in rising order, so a search can end where the last began. */
+let lastAnswer: { key: string; position: number; isInside: boolean } | undefined;
+
 /**
- * Whether the line that starts at `position` starts inside a quoted cell. The first row starts at
- * `dataStart`.
+ * Whether the line that starts at `position` starts inside a quoted cell.
  *
  * The answer lies in the runs of quotes before it, nearest first. An even run changes nothing. An
  * odd run after a delimiter or a line end opens a cell or closes one. An odd run after any other
@@ -16,18 +25,26 @@ const CR = 13;
 export function startsInsideQuotes(
   source: ByteSource,
   position: number,
-  format: { readonly dataStart: number; readonly delimiter: string; readonly maxCellBytes: number },
+  { dataStart, delimiter, maxCellBytes }: Dialect,
 ): boolean {
-  const before = new BackwardScan(source, format.dataStart, position);
-  const cellStarts = [undefined, LF, CR, format.delimiter.charCodeAt(0)];
+  const key = source.version && JSON.stringify([source.version, dataStart, delimiter]);
+  const known =
+    lastAnswer !== undefined && lastAnswer.key === key && lastAnswer.position <= position
+      ? lastAnswer
+      : { position: dataStart, isInside: false };
+
+  const before = new BackwardScan(source, known.position, position);
+  const cellStarts = [undefined, LF, CR, delimiter.charCodeAt(0)];
   let isInside = false;
-  while (before.skipToQuote(format.maxCellBytes + CHUNK_BYTES)) {
+  while (before.skipToQuote(maxCellBytes + CHUNK_BYTES)) {
     let run = 0;
     for (; before.peek() === QUOTE; run++) before.drop();
     if (run % 2 === 0) continue;
     if (!cellStarts.includes(before.peek())) break;
     isInside = !isInside;
   }
+  if (before.peek() === undefined && known.isInside) isInside = !isInside;
+  if (key !== undefined) lastAnswer = { key, position, isInside };
   return isInside;
 }
 

@@ -1,6 +1,6 @@
 import { END } from "../../records/cursor.ts";
+import { describe } from "../../records/describe.ts";
 import { readRange } from "../bytes/bytes.ts";
-import { show } from "../option-rules.ts";
 import type { RecordReader, Split } from "../reader.ts";
 import { rowMaker } from "../row-objects.ts";
 import { positionAfter } from "../text/line-numbers.ts";
@@ -80,7 +80,7 @@ class CsvReader implements RecordReader {
       const filled = padding.findIndex((cell) => cell.trim() !== "");
       if (filled < 0) return undefined;
       return (
-        `the row has ${show(padding[filled])} in column ${columnCount + filled + 1}, which has ` +
+        `the row has ${describe(padding[filled])} in column ${columnCount + filled + 1}, which has ` +
         `no name in the header. Name it there or with the header option. ${titleHint}`
       );
     }

@@ -1,10 +1,8 @@
+import { FORMULA } from "../../records/formula.ts";
 import type { ByteSink } from "../bytes/bytes.ts";
 import { LineWriter } from "../text/line-writer.ts";
 import type { OutputOptions } from "../writer.ts";
 import { USUAL_DELIMITERS } from "./delimiter.ts";
-
-const FORMULA = /^[=+\-@\t\r]/;
-const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 /** Writes rows of text, with the quotes that a reader needs to get the same rows back. */
 export class RowWriter {
@@ -25,10 +23,9 @@ export class RowWriter {
     this.needsQuotesToBeClear = new RegExp(`[${special}${USUAL_DELIMITERS.join("")}]`);
   }
 
-  /** Carries out `escapeFormulas`. A number with a sign is no formula. */
+  /** Carries out `escapeFormulas`. */
   guard(text: string): string {
-    const isFormula = this.options.escapeFormulas && FORMULA.test(text) && !NUMBER.test(text);
-    return isFormula ? `'${text}` : text;
+    return this.options.escapeFormulas && FORMULA.test(text) ? `'${text}` : text;
   }
 
   addHeader(names: readonly string[]): void {

@@ -1,7 +1,7 @@
+import { describe } from "../../records/describe.ts";
 import { SparkException } from "../../records/errors.ts";
 import { fieldText } from "../../records/text.ts";
 import { type ByteSink, copyBytes } from "../bytes/bytes.ts";
-import { show } from "../option-rules.ts";
 import { hasFields } from "../row-objects.ts";
 import { wholeSplit } from "../reader.ts";
 import { Lines } from "../text/lines.ts";
@@ -42,7 +42,7 @@ export class CsvEncoder implements Encoder<Layout> {
     const misfit = seen.find(({ names, width }) =>
       names === undefined ? seen[0].names !== undefined || width !== seen[0].width : !seen[0].names,
     );
-    if (misfit !== undefined) throw mixedShapes(describe(misfit), seen[0]);
+    if (misfit !== undefined) throw mixedShapes(shapeOf(misfit), seen[0]);
     const names =
       this.options.columns ?? (seen[0]?.names && [...new Set(seen.flatMap((c) => c.names ?? []))]);
     const width = names?.length ?? seen[0]?.width ?? 0;
@@ -85,13 +85,13 @@ function hasSameRows(layout: Layout, shared: Layout): boolean {
   return layout.names?.every((name, index) => name === shared.names?.[index]) ?? true;
 }
 
-function describe({ names, width }: Pick<Columns, "names" | "width">): string {
-  return names === undefined ? `${width} unnamed value(s)` : `the properties ${show(names)}`;
+function shapeOf({ names, width }: Pick<Columns, "names" | "width">): string {
+  return names === undefined ? `${width} unnamed value(s)` : `the properties ${describe(names)}`;
 }
 
 function mixedShapes(record: string, others: Pick<Columns, "names" | "width">): SparkException {
   return new SparkException(
-    `saveAsCsv: a record has ${record}, while another has ${describe(others)}. Map all records ` +
+    `saveAsCsv: a record has ${record}, while another has ${shapeOf(others)}. Map all records ` +
       "to objects, or to arrays of one length, which the columns option can name.",
   );
 }
@@ -142,7 +142,7 @@ class CsvWriter implements RecordWriter<Layout> {
   private cellsByName(record: Record<string, unknown>): string[] {
     const keys = Object.keys(record);
     if (this.names === undefined && this.firstWidth !== undefined) {
-      throw mixedShapes(`the properties ${show(keys)}`, {
+      throw mixedShapes(`the properties ${describe(keys)}`, {
         names: undefined,
         width: this.firstWidth,
       });
@@ -165,14 +165,14 @@ class CsvWriter implements RecordWriter<Layout> {
   private addColumn(names: string[], name: string): number {
     if (this.options.columns !== undefined) {
       throw new SparkException(
-        `saveAsCsv: a record has the property ${show(name)}, which is not in the columns option ` +
-          `${show(names)}. Add it to columns, or drop it with map first.`,
+        `saveAsCsv: a record has the property ${describe(name)}, which is not in the columns option ` +
+          `${describe(names)}. Add it to columns, or drop it with map first.`,
       );
     }
     if (names.length >= MOST_COLUMNS) {
       throw new SparkException(
         `saveAsCsv: the records have more than ${MOST_COLUMNS} different properties, such as ` +
-          `${show(name)}. If so many are meant, list them in the columns option.`,
+          `${describe(name)}. If so many are meant, list them in the columns option.`,
       );
     }
     this.indexes.set(name, names.length);
@@ -184,13 +184,13 @@ class CsvWriter implements RecordWriter<Layout> {
     const { columns } = this.options;
     if (columns !== undefined && values.length !== columns.length) {
       throw new SparkException(
-        `saveAsCsv: the record ${show(record)} has ${values.length} value(s), but the columns ` +
+        `saveAsCsv: the record ${describe(record)} has ${values.length} value(s), but the columns ` +
           `option names ${columns.length}.`,
       );
     }
     const { names, firstWidth: width = values.length } = this;
     if (columns === undefined && (names !== undefined || values.length !== width)) {
-      throw mixedShapes(`${values.length} unnamed value(s), ${show(record)}`, { names, width });
+      throw mixedShapes(`${values.length} unnamed value(s), ${describe(record)}`, { names, width });
     }
     return Array.from(values, (value) => this.cellText(value));
   }

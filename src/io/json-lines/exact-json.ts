@@ -1,8 +1,8 @@
 // JSON in which numbers and bigints come back as what they were.
+import { describe } from "../../records/describe.ts";
 import { SparkException } from "../../records/errors.ts";
 import { toJson } from "../../records/text.ts";
 import { libraries } from "../libraries.ts";
-import { show } from "../option-rules.ts";
 
 /** All that a number which JSON does not carry faithfully can turn into. */
 const SUSPECT = /null|\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d/;
@@ -28,7 +28,7 @@ export function toExactJson(record: unknown, call: string): string {
   const lost = unusual.find((number) => !Number.isFinite(number));
   if (lost !== undefined) {
     throw new SparkException(
-      `${call}: JSON has no ${lost}, which ${show(record)} holds. ` +
+      `${call}: JSON has no ${lost}, which ${describe(record)} holds. ` +
         "Map it to null or to a string first.",
     );
   }

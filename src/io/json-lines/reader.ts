@@ -31,7 +31,7 @@ export class JsonLinesReader implements RecordReader {
         this.reject(line, error as Error);
         continue;
       }
-      if (Array.isArray(record) && lines.firstPosition === 0) this.checkShape();
+      if (Array.isArray(record)) this.checkShape();
       return hasLongInteger ? parseExactJson(line) : record;
     }
     return END;

@@ -10,9 +10,9 @@ import {
 } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { END } from "../../records/cursor.ts";
+import { describe } from "../../records/describe.ts";
 import { SparkException } from "../../records/errors.ts";
 import { type ByteSource, readRange } from "../bytes/bytes.ts";
-import { show } from "../option-rules.ts";
 import { countBytes, type RecordReader, type Split } from "../reader.ts";
 import { type RowMaker, rowMaker } from "../row-objects.ts";
 import { type Column, prepareColumns } from "./columns.ts";
@@ -107,7 +107,7 @@ function selectColumns({ source, options, context }: Split, footer: FileMetaData
     const column = byName.get(name);
     if (column !== undefined) return column;
     throw new SparkException(
-      `${source.name} has no column ${show(name)}, which the columns option asks for. ` +
+      `${source.name} has no column ${describe(name)}, which the columns option asks for. ` +
         `Its columns are ${[...byName.keys()].slice(0, 50).join(", ")}.`,
     );
   });

@@ -1,6 +1,6 @@
 // The types of the columns that vonk writes: given in the schema option, or learnt from records.
+import { describe } from "../../records/describe.ts";
 import { SparkException } from "../../records/errors.ts";
-import { show } from "../option-rules.ts";
 import { hasFields } from "../row-objects.ts";
 
 const NAMED_KINDS = [
@@ -86,7 +86,7 @@ export function typeFromSchema(schema: unknown, path: readonly string[] = []): C
     return { kind: "decimal", precision, scale };
   }
   throw new SparkException(
-    `saveAsParquet: ${["schema", ...path].join(".")} is ${show(schema)}, which is no column type. ` +
+    `saveAsParquet: ${["schema", ...path].join(".")} is ${describe(schema)}, which is no column type. ` +
       `The types are ${NAMED_KINDS.join(", ")}, decimal(precision,scale) up to 38 digits, ` +
       "[type] for a list and { name: type } for a struct.",
   );
@@ -142,7 +142,7 @@ function scalarKindOf(value: unknown): ScalarKind {
   if (typeof value === "bigint") return "bigint";
   if (value instanceof Date) return "timestamp";
   if (value instanceof Uint8Array) return "binary";
-  throw new Misfit(`holds ${show(value)}, for which Parquet has no type. ${RETYPE}`);
+  throw new Misfit(`holds ${describe(value)}, for which Parquet has no type. ${RETYPE}`);
 }
 
 /** The type that holds the values of both. Fields keep the order of their first appearance. */

@@ -1,5 +1,5 @@
+import { describe } from "../../records/describe.ts";
 import { toExactJson } from "../json-lines/exact-json.ts";
-import { show } from "../option-rules.ts";
 import { hasFields } from "../row-objects.ts";
 import { toUnscaled } from "./decimals.ts";
 import { type ColumnType, Misfit, type StructType } from "./types.ts";
@@ -24,7 +24,7 @@ export class ValueEncoder {
     if (encoded !== undefined) return encoded;
     const name = type.kind === "decimal" ? `decimal(${type.precision},${type.scale})` : type.kind;
     throw new Misfit(
-      `holds ${show(value)}, which its type, ${name}, cannot hold exactly. ` +
+      `holds ${describe(value)}, which its type, ${name}, cannot hold exactly. ` +
         "Convert it with map first, or give it another type in the schema option.",
     );
   }

@@ -3,9 +3,9 @@ import { gzipSync } from "node:zlib";
 import type { ColumnChunk } from "hyparquet";
 import { ByteWriter, ParquetWriter } from "hyparquet-writer";
 import { iterate } from "../../records/cursor.ts";
+import { describe } from "../../records/describe.ts";
 import { SparkException } from "../../records/errors.ts";
 import { type ByteSink, type ByteSource, copyBytes } from "../bytes/bytes.ts";
-import { show } from "../option-rules.ts";
 import { wholeSplit } from "../reader.ts";
 import { hasFields } from "../row-objects.ts";
 import type { Encoder, OutputOptions, RecordWriter, Segment } from "../writer.ts";
@@ -99,7 +99,7 @@ class RowBuffer {
   add(record: unknown): void {
     if (!hasFields(record)) {
       throw new SparkException(
-        `saveAsParquet needs objects, whose properties become the columns, but got ${show(record)}. ` +
+        `saveAsParquet needs objects, whose properties become the columns, but got ${describe(record)}. ` +
           "Map each record to one first, as in ([word, count]) => ({ word, count }).",
       );
     }

@@ -17,6 +17,13 @@ export function keepsAscii(encoding: string | undefined): boolean {
   return libraries.iconv().decode(Buffer.from(probe), encoding) === probe;
 }
 
+/** Whether no character has a bar or a letter among its bytes, as some do in Shift JIS and GBK. */
+export function keepsAsciiApart(encoding: string | undefined): boolean {
+  if (encoding === undefined || namesUtf8(encoding)) return true;
+  const probe = Buffer.from([0x83, 0x7c, 0xb3, 0x7c]);
+  return keepsAscii(encoding) && /^.\|.\|$/s.test(libraries.iconv().decode(probe, encoding));
+}
+
 export interface Decoded {
   readonly text: string;
   /** Where in `text` U+FFFD first stands for bytes that the encoding does not have, or -1. */

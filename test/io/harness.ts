@@ -1,0 +1,183 @@
+// Reads and saves as a task and the driver do, without the engine between them.
+import { expect } from "chai";
+import { join } from "node:path";
+import type { ByteSource } from "../../src/io/bytes/bytes.ts";
+import { type InputFormat, InputLister, type InputOptions } from "../../src/io/input.ts";
+import { OutputCommitter, type OutputFormat, type OutputOptions } from "../../src/io/output.ts";
+import type { OutputSpec } from "../../src/io/output.ts";
+import { readPartition, readSplits } from "../../src/io/read.ts";
+import { BadRecords, type ReadContext } from "../../src/io/reader.ts";
+import { openPart } from "../../src/io/write.ts";
+import { type Cursor, iterate } from "../../src/records/cursor.ts";
+import { SparkException } from "../../src/records/errors.ts";
+import { cursorsOf } from "../../src/records/flow.ts";
+import { tempFolder } from "../support/command.ts";
+
+/** fast-check's parameters, so that every run tries the same cases. */
+export const seeded = (numRuns: number) => ({ seed: 20, numRuns });
+
+/** Keeps what a reader tells its task. */
+export class Task implements ReadContext {
+  readonly metrics = { bytesRead: 0, recordsRead: 0, bytesWritten: 0, recordsWritten: 0 };
+  readonly warnings = new Map<string, string>();
+  readonly skips: string[] = [];
+  private readonly releases: (() => void)[] = [];
+
+  constructor(readonly maxRecordBytes = 2 ** 28) {}
+
+  progress() {}
+
+  warnOnce(key: string, message: string) {
+    if (!this.warnings.has(key)) this.warnings.set(key, message);
+  }
+
+  skipped(where: string) {
+    this.skips.push(where);
+  }
+
+  onClose(release: () => void) {
+    this.releases.push(release);
+  }
+
+  close() {
+    for (const release of this.releases.splice(0)) release();
+  }
+}
+
+export interface Options extends InputOptions {
+  parse?: (record: any) => unknown;
+  task?: Task;
+}
+
+let sourceCount = 0;
+
+export function sourceOf(content: string | Uint8Array, name = "input"): ByteSource {
+  const bytes = Buffer.from(content);
+  return {
+    name,
+    size: bytes.length,
+    version: `memory ${sourceCount++}`,
+    read: (target, position) => (position < bytes.length ? bytes.copy(target, 0, position) : 0),
+  };
+}
+
+/** The records of a source that is cut at these positions. */
+export function readSource(
+  format: InputFormat,
+  source: ByteSource,
+  { parse, task = new Task(), ...options }: Options = {},
+  cuts: number[] = [],
+): any[] {
+  return [0, ...cuts].flatMap((start, index) => {
+    const split = { source, start, end: cuts[index] ?? source.size, path: source.name, options };
+    const splits = [{ ...split, context: task, badRecords: new BadRecords(options, task) }];
+    return [...iterate(readSplits({ format, options }, splits, parse, task) as Cursor)];
+  });
+}
+
+export function readContent(format: InputFormat, content: string | Uint8Array, options?: Options) {
+  return readSource(format, sourceOf(content), options);
+}
+
+/** No cut, each single cut, and all cuts at once. */
+export function waysToCut(content: string | Uint8Array): number[][] {
+  const positions = Array.from({ length: Buffer.byteLength(content) - 1 }, (_, index) => index + 1);
+  return [[], ...positions.map((position) => [position]), positions];
+}
+
+export function expectAtEverySplit(
+  format: InputFormat,
+  content: string | Uint8Array,
+  expected: unknown[],
+  options?: Options,
+) {
+  for (const cuts of waysToCut(content)) {
+    const records = readSource(format, sourceOf(content), options, cuts);
+    expect(records, `cut at ${cuts}`).to.deep.equal(expected);
+  }
+}
+
+export function expectRefusalAtEverySplit(
+  format: InputFormat,
+  content: string | Uint8Array,
+  message: string | RegExp,
+  options?: Options,
+) {
+  for (const cuts of waysToCut(content)) {
+    const reading = () => readSource(format, sourceOf(content), options, cuts);
+    expect(reading, `cut at ${cuts}`).to.throw(SparkException, message);
+  }
+}
+
+export function partitionsOf(
+  format: InputFormat,
+  path: string | string[],
+  options: InputOptions = {},
+) {
+  const lister = new InputLister({ scratchDir: tempFolder, warn: expect.fail });
+  return lister.partitions(path, { format, options }, options.minPartitions ?? 1);
+}
+
+export async function read(
+  format: InputFormat,
+  path: string | string[],
+  { parse, task = new Task(), ...options }: Options = {},
+): Promise<any[]> {
+  const records = [];
+  for (const partition of partitionsOf(format, path, options)) {
+    try {
+      const flow = readPartition({ format, options }, partition, parse, task);
+      for await (const cursor of cursorsOf(flow)) {
+        for (const record of iterate(cursor)) records.push(record);
+      }
+    } finally {
+      task.close();
+    }
+  }
+  return records;
+}
+
+let taskCount = 0;
+
+export async function writePart(spec: OutputSpec, partition: number, records: Iterable<unknown>) {
+  const task = new Task();
+  try {
+    const writer = await openPart(spec, partition, taskCount++, task);
+    for (const record of records) writer.add(record);
+    // It reaches the driver as a copy.
+    return structuredClone(await writer.close());
+  } finally {
+    task.close();
+  }
+}
+
+/** Saves the partitions, by default to a new place, and returns the path. */
+export async function save(
+  format: OutputFormat,
+  partitions: Iterable<unknown>[],
+  options: OutputOptions = {},
+  path = join(tempFolder(), "out"),
+): Promise<string> {
+  const committer = new OutputCommitter("save", path, format, options);
+  try {
+    const spec = committer.begin();
+    const parts = [];
+    for (const [index, records] of partitions.entries()) {
+      parts.push(await writePart(spec, index, records));
+    }
+    await committer.commit(parts);
+    return path;
+  } finally {
+    committer.abort();
+  }
+}
+
+/** The message of the SparkException that the work ends in. */
+export async function refusal(work: Promise<unknown>): Promise<string> {
+  const error = await work.then(
+    () => expect.fail("it was not refused"),
+    (error) => error,
+  );
+  if (!(error instanceof SparkException)) throw error;
+  return error.message;
+}
