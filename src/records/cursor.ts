@@ -1,5 +1,8 @@
-/** What a cursor returns after its last record. Any other value, `undefined` too, is a record. */
-export const END: unique symbol = Symbol("end");
+/**
+ * What a cursor returns after its last record. Any other value, `undefined` too, is a record.
+ * It is registered, because under mocha with tsx an `import()` loads a second copy of this module.
+ */
+export const END: unique symbol = Symbol.for("vonk.end");
 export type End = typeof END;
 
 /**
