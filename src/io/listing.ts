@@ -1,9 +1,10 @@
-import { readdirSync, realpathSync, type Stats, statSync } from "node:fs";
+import { readdirSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
 import { SparkException } from "../records/errors.ts";
 import { attempt, explained, type ListedFile } from "./bytes/files.ts";
+import { expandGlob, isGlob, leadsBack } from "./globs.ts";
 import type { InputPath } from "./options.ts";
-import { expandGlob, isGlob, isHidden, localPath, splitList } from "./paths.ts";
+import { isHidden, localPath, splitList } from "./paths.ts";
 
 export function listedFile(path: string, { size, ino, mtimeMs }: Stats): ListedFile {
   return { path, size, inode: ino, modified: mtimeMs };
@@ -43,7 +44,7 @@ export class Listing {
       if (!isGlob(name)) throw new SparkException(`Input path does not exist: ${path}`);
       this.addMatches(path);
     } else if (stats.isDirectory()) {
-      this.addFolder(path, this.recursive, []);
+      this.addFolder(path, this.recursive);
     } else {
       // In an executor, a descriptor's path would name one of that process's own files.
       const isOwn = /^\/(dev|proc\/self)\/fd\//.test(path);
@@ -58,7 +59,7 @@ export class Listing {
     const recursive = this.recursive || pattern.includes("**");
     for (const match of matches) {
       const stats = statEntry(match);
-      if (stats.isDirectory()) this.addFolder(match, recursive, []);
+      if (stats.isDirectory()) this.addFolder(match, recursive);
       else this.addEntry(match, stats);
     }
     // "**" matches both a folder and what it holds.
@@ -66,22 +67,18 @@ export class Listing {
     for (const file of distinct.values()) this.files.push(file);
   }
 
-  private addFolder(folder: string, recursive: boolean, ancestors: readonly string[]): void {
-    const real = attempt(`list ${folder}`, () => realpathSync.native(folder));
-    // A link to a folder above would lead round in circles.
-    if (ancestors.includes(real)) return;
+  private addFolder(folder: string, recursive: boolean): void {
     for (const name of attempt(`list ${folder}`, () => readdirSync(folder)).sort()) {
       if (isHidden(name)) continue;
       const path = join(folder, name);
       const stats = statEntry(path);
       if (!stats.isDirectory()) this.addEntry(path, stats);
-      else if (recursive) this.addFolder(path, recursive, [...ancestors, real]);
-      else {
+      else if (!recursive) {
         throw new SparkException(
           `${path} is a directory inside the input folder. Pass { recursive: true } to read ` +
             "subfolders too, or use a glob that matches only the files.",
         );
-      }
+      } else if (!attempt(`list ${path}`, () => leadsBack(path))) this.addFolder(path, true);
     }
   }
 

@@ -1,9 +1,8 @@
-// The syntax of paths: URIs, comma lists and globs.
+// The syntax of paths: URIs and comma lists.
 import { existsSync } from "node:fs";
-import { join, resolve, sep } from "node:path";
+import { resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { SparkException } from "../records/errors.ts";
-import { libraries } from "./libraries.ts";
 
 /** In a list, a name is recognised if it has fewer commas than this. */
 const MOST_PIECES_IN_A_NAME = 8;
@@ -43,31 +42,7 @@ function isOneName(path: string): boolean {
   return existsSync(localPath(slash < 0 ? path : path.slice(0, slash)));
 }
 
-export function isGlob(path: string): boolean {
-  return /[*?]|\[.+\]|\{.+\}/.test(path);
-}
-
 /** Spark passes over names such as `_SUCCESS` and `.part-00000.crc`. */
 export function isHidden(name: string): boolean {
   return name.startsWith("_") || name.startsWith(".");
-}
-
-/** The files and folders that an absolute pattern matches, sorted. */
-export function expandGlob(pattern: string): string[] {
-  // Leading folders that exist are taken as they are, whatever brackets their names have.
-  const segments = pattern.split(sep);
-  let fixed = 1;
-  while (fixed < segments.length - 1 && existsSync(segments.slice(0, fixed + 1).join(sep))) fixed++;
-  const folder = segments.slice(0, fixed).join(sep) + sep;
-  const rest = segments.slice(fixed).join("/");
-  const asksForHidden = /(^|[/{,])_/.test(rest);
-
-  // Hadoop's globs have no groups, so "report (1)*" means what it says.
-  const escaped = rest.replace(/[()|]|^!/g, "\\$&").replaceAll("[!", "[^");
-  return libraries
-    .glob()
-    .globSync(escaped, { cwd: folder, onlyFiles: false, expandDirectories: false })
-    .filter((match) => asksForHidden || !/(^|\/)_/.test(match))
-    .map((match) => resolve(join(folder, match)))
-    .sort();
 }

@@ -178,6 +178,6 @@ export async function refusal(work: Promise<unknown>): Promise<string> {
     () => expect.fail("it was not refused"),
     (error) => error,
   );
-  if (!(error instanceof SparkException)) throw error;
+  if (error.name !== "SparkException") throw error;
   return error.message;
 }

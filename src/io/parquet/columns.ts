@@ -1,6 +1,7 @@
 // Turns what the Parquet library decodes into the values that a job sees. Where the library's own
 // conversion would lose something (decimals, map keys, long integers in JSON), the column's
 // annotation is taken off the schema, so that it hands over the raw values instead.
+import { isDeepStrictEqual } from "node:util";
 import { type FileMetaData, parquetSchema, type SchemaElement, type SchemaTree } from "hyparquet";
 import { parseExactJson } from "../json-lines/exact-json.ts";
 import { rowMaker } from "../row-objects.ts";
@@ -48,7 +49,7 @@ export function prepareColumns(
 class Converters {
   constructor(
     /** Undefined if vonk did not write the file. */
-    private readonly bigintColumns: string[] | undefined,
+    private readonly bigintColumns: string[][] | undefined,
     private readonly onLongDecimal: (path: string) => void,
   ) {}
 
@@ -59,7 +60,7 @@ class Converters {
 
   private forValue(node: SchemaTree): Convert {
     const { element, children } = node;
-    if (children.length === 0) return this.forScalar(element, node.path.map(toName).join("."));
+    if (children.length === 0) return this.forScalar(element, node.path.map(toName));
     const annotation = element.logical_type?.type ?? element.converted_type;
     const wrapsRepeated =
       children.length === 1 && children[0].element.repetition_type === "REPEATED";
@@ -106,7 +107,7 @@ class Converters {
     };
   }
 
-  private forScalar(element: SchemaElement, path: string): Convert {
+  private forScalar(element: SchemaElement, path: string[]): Convert {
     const { type, logical_type: logical } = element;
     if (isString(element)) {
       annotate(element, "UTF8");
@@ -114,7 +115,7 @@ class Converters {
     }
     switch (type === "INT96" ? "TIMESTAMP" : (logical?.type ?? element.converted_type)) {
       case "DECIMAL":
-        return this.forDecimal(element, path);
+        return this.forDecimal(element, path.join("."));
       case "JSON":
         annotate(element, "UTF8");
         return (text: string) => (/\d{16}/.test(text) ? parseExactJson(text) : JSON.parse(text));
@@ -131,7 +132,9 @@ class Converters {
       case "BSON":
         annotate(element, undefined);
     }
-    if (type === "INT64") return this.bigintColumns?.includes(path) ? keep : narrow;
+    if (type === "INT64") {
+      return this.bigintColumns?.some((other) => isDeepStrictEqual(other, path)) ? keep : narrow;
+    }
     if (type !== "BYTE_ARRAY" && type !== "FIXED_LEN_BYTE_ARRAY") return keep;
     return (value: unknown) => (value instanceof Uint8Array ? Buffer.from(value) : value);
   }

@@ -44,7 +44,7 @@ export interface FileSchema {
 /** A record type in Parquet's terms: a tree, flattened parents first. */
 export function fileSchema({ fields }: StructType): FileSchema {
   const schema: SchemaElement[] = [{ name: "root", num_children: fields.size }];
-  const bigintColumns: string[] = [];
+  const bigintColumns: string[][] = [];
 
   function add(path: string[], type: ColumnType, isRequired = false): void {
     const push = (physical: Physical): void => {
@@ -67,7 +67,7 @@ export function fileSchema({ fields }: StructType): FileSchema {
       for (const [name, field] of type.fields) add([...path, name], field);
     } else {
       push(type.kind === "decimal" ? decimal(type) : SCALARS[type.kind]);
-      if (type.kind === "bigint") bigintColumns.push(path.join("."));
+      if (type.kind === "bigint") bigintColumns.push(path);
     }
   }
 
