@@ -16,6 +16,11 @@ import type {
 /** The rest of the cap is for Node itself, the user's own objects, and garbage. */
 const BUDGET_SHARE = 0.45;
 
+/** As the reason to abort a task, it fails the task with what was thrown outside its own calls. */
+export class StrayError {
+  constructor(readonly thrown: unknown) {}
+}
+
 /** Runs tasks, one at a time. It knows nothing of where its blocks come from or go. */
 export class Executor {
   readonly budget: MemoryBudget;
@@ -47,9 +52,10 @@ export class Executor {
       setCurrentTask(context);
       await shared.beginTask(stage, host);
       const records = new Partitions(stage.nodes, task).open(0, stage.callSite);
-      const resultRecords = stage.shuffle
-        ? await writeShuffle(records, stage.shuffle, task).then(() => 0)
-        : await sendResults(records, task);
+      const work = stage.shuffle
+        ? writeShuffle(records, stage.shuffle, task).then(() => 0)
+        : sendResults(records, task);
+      const resultRecords = await Promise.race([work, strayError(cancellation.signal)]);
       await context.complete();
       const accumulators = shared.accumulatorUpdates();
       const report = {
@@ -72,4 +78,13 @@ export class Executor {
       metrics.executorRunTime = Math.round(performance.now() - startedAt);
     }
   }
+}
+
+/** The task may be waiting for a callback that threw, and so will never come. */
+function strayError(signal: AbortSignal): Promise<never> {
+  return new Promise((_, reject) => {
+    signal.addEventListener("abort", () => {
+      if (signal.reason instanceof StrayError) reject(signal.reason.thrown);
+    });
+  });
 }

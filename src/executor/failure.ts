@@ -1,6 +1,6 @@
 import { userFrames } from "../closure/frames.ts";
 import type { RecordClasses } from "../records/classes.ts";
-import { encodeRecords } from "../records/codec/blocks.ts";
+import { decodeRecords, encodeRecords } from "../records/codec/blocks.ts";
 import type { Block } from "../records/codec/format.ts";
 import { describe } from "../records/describe.ts";
 import type { TaskFailure } from "./task.ts";
@@ -22,6 +22,18 @@ export function describeFailure(
     thrown:
       tryEncode(error, classes) ?? tryEncode(withWhatTravels(error, classes, 0), classes) ?? [],
   };
+}
+
+/** In the driver: what the task threw or, if its class is unknown there, an error that tells of it. */
+export function decodeThrown(
+  { thrown, description }: TaskFailure,
+  classes: RecordClasses,
+): unknown {
+  try {
+    return decodeRecords(thrown, classes)[0];
+  } catch {
+    return new Error(description);
+  }
 }
 
 function tryEncode(value: unknown, classes: RecordClasses): Block[] | undefined {

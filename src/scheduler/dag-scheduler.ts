@@ -77,10 +77,12 @@ export class DagScheduler {
     return kept === 0 && this.graph.isEmpty && this.tasks.isIdle;
   }
 
-  submitJob(request: JobRequest): ActiveJob {
-    const job = { ...request, id: this.nextJobId++, submissionTime: this.bus.now() };
+  createJob(request: JobRequest): ActiveJob {
+    return { ...request, id: this.nextJobId++, submissionTime: this.bus.now() };
+  }
+
+  submitJob(job: ActiveJob): void {
     this.handle(() => this.jobSubmitted(job));
-    return job;
   }
 
   cancelJob(job: ActiveJob, error: Error): void {

@@ -1,0 +1,48 @@
+/** The program of a local executor. Its arguments are the driver's process id and its memory cap. */
+import { writeSync } from "node:fs";
+import { Socket } from "node:net";
+import { useFilesDirectory } from "../../task/spark-files.ts";
+import { frameReader, toFrame } from "../frames.ts";
+import { relayOutput } from "../relay-output.ts";
+import { filesFolder } from "./layout.ts";
+import { type DriverMessage, type ExecutorMessage, FROM_DRIVER, TO_DRIVER } from "./protocol.ts";
+import { TaskRunner } from "./task-runner.ts";
+import { SELF, startWatchdog } from "./watchdog.ts";
+
+const [driverPid, memory] = process.argv.splice(2).map(Number);
+startWatchdog(driverPid, memory);
+
+function die(): void {
+  process.kill(SELF, "SIGKILL");
+}
+
+/** Synchronous, so that a busy task's messages get out, and no faster than the driver reads. */
+function send(message: ExecutorMessage): void {
+  const frame = toFrame(message);
+  try {
+    for (let done = 0; done < frame.length;) done += writeSync(TO_DRIVER, frame, done);
+  } catch {
+    die();
+  }
+}
+
+const runner = new TaskRunner({ send, exit: () => process.exit(0) });
+
+function receive(message: DriverMessage): void {
+  if (message.type === "setup") {
+    useFilesDirectory(filesFolder(message.setup.scratch));
+    relayOutput(message.setup.terminals, (stream, chunk) =>
+      send({ type: "output", stream, chunk }),
+    );
+  }
+  runner.receive(message);
+}
+
+new Socket({ fd: FROM_DRIVER, readable: true, writable: false })
+  .on("data", frameReader(receive))
+  .on("error", die)
+  .on("close", die);
+
+// The driver decides what an interrupt means.
+process.on("SIGINT", () => {});
+process.on("uncaughtException", (error) => runner.failRunningTask(error));

@@ -1,0 +1,183 @@
+import type { Read } from "../../executor/task.ts";
+import type { Kept, PlanNode } from "../../plan/plan.ts";
+import type { Stage } from "../../scheduler/stage.ts";
+import { DRIVER, type Executors, type Task } from "../../scheduler/task.ts";
+import { InProcessLink } from "./in-process-link.ts";
+import { ProcessLink } from "./process-link.ts";
+import type {
+  ExecutorLink,
+  ExecutorMessage,
+  ExecutorSetup,
+  LinkListener,
+  Location,
+  TaskMessage,
+} from "./protocol.ts";
+
+/** A task that has not ended this long after it was cancelled is stopped with its executor. */
+const CANCEL_GRACE_MS = 300;
+/** How long executors get to close their `perExecutor` values. */
+const STOP_GRACE_MS = 30_000;
+
+export interface PoolOptions {
+  readonly setup: Omit<ExecutorSetup, "executorId">;
+  readonly executorEnv: Readonly<Record<string, string>>;
+  readonly inProcess: boolean;
+}
+
+export interface PoolListener {
+  /** What the task needs besides its identity. */
+  describe(task: Task): Pick<TaskMessage["task"], "limit"> & { reads: Read<Location>[] };
+  /** Without a task, if the executor runs none or one that was killed. */
+  onMessage(message: ExecutorMessage, task: Task | undefined): void;
+  onKilledTaskEnded(task: Task): void;
+  onExit(executorId: string, exit: Parameters<LinkListener["onExit"]>[0], task?: Task): void;
+}
+
+interface Member {
+  readonly link: ExecutorLink;
+  /** The ids of the nodes that it has been sent, for each stage. */
+  readonly known: Map<Stage, Set<number>>;
+  readonly exited: Promise<void>;
+  task?: Task;
+  killing?: { readonly timer: NodeJS.Timeout; readonly ended: Promise<void>; end(): void };
+}
+
+/** The executors of one context. */
+export class ExecutorPool implements Executors {
+  private readonly members = new Map<string, Member>();
+
+  constructor(
+    private readonly options: PoolOptions,
+    private readonly listener: PoolListener,
+  ) {}
+
+  start(executorId: string): void {
+    const { setup, executorEnv, inProcess } = this.options;
+    let markExited = (): void => {};
+    const exited = new Promise<void>((resolve) => (markExited = resolve));
+    const listener: LinkListener = {
+      onMessage: (message) => this.received(member, message),
+      onExit: (exit) => {
+        this.members.delete(executorId);
+        markExited();
+        this.listener.onExit(executorId, exit, this.vacate(member));
+      },
+    };
+    const launch = { memory: setup.memory, env: { ...process.env, ...executorEnv } };
+    const link =
+      inProcess || executorId === DRIVER
+        ? new InProcessLink(listener)
+        : new ProcessLink(launch, listener);
+    const member: Member = { link, known: new Map(), exited };
+    this.members.set(executorId, member);
+    link.send({ type: "setup", setup: { ...setup, executorId } });
+  }
+
+  launch(task: Task): void {
+    const member = this.members.get(task.executorId)!;
+    const { stage } = task;
+    const isNewStage = !member.known.has(stage);
+    if (isNewStage) member.known.set(stage, new Set());
+    const known = member.known.get(stage)!;
+    const nodes: PlanNode[] = [];
+    for (const read of task.reads) {
+      if (read.kind !== "compute" || known.has(read.node.id)) continue;
+      known.add(read.node.id);
+      nodes.push({ ...read.node, splits: undefined, rdds: [] });
+    }
+    member.task = task;
+    member.link.setBusy(true);
+    member.link.send({
+      type: "task",
+      stage: isNewStage ? describeStage(stage) : undefined,
+      nodes,
+      task: {
+        taskId: task.id,
+        stageId: stage.id,
+        stageAttemptNumber: task.stageAttemptNumber,
+        partitionId: task.partition,
+        numPartitions: stage.node.numPartitions,
+        attemptNumber: task.attemptNumber,
+        properties: stage.firstJob.properties,
+        ...this.listener.describe(task),
+      },
+    });
+  }
+
+  /** A paused task does not keep the process alive: its reader may never come back. */
+  setPaused(task: Task, isPaused: boolean): void {
+    const member = this.members.get(task.executorId);
+    if (member?.task !== task || member.killing) return;
+    member.link.setBusy(!isPaused);
+    if (!isPaused) member.link.send({ type: "resume", taskId: task.id });
+  }
+
+  kill(task: Task): void {
+    const member = this.members.get(task.executorId);
+    if (member?.task !== task || member.killing) return;
+    let end = (): void => {};
+    const ended = new Promise<void>((resolve) => (end = resolve));
+    member.killing = { timer: setTimeout(() => member.link.kill(), CANCEL_GRACE_MS), ended, end };
+    member.link.setBusy(true);
+    member.link.send({ type: "cancel", taskId: task.id });
+  }
+
+  /** Once this resolves, no task that has been killed writes or prints any more. */
+  async killedTasksEnded(): Promise<void> {
+    await Promise.all([...this.members.values()].map(({ killing }) => killing?.ended));
+  }
+
+  forget(stage: Stage): void {
+    for (const { known, link } of this.members.values()) {
+      if (known.delete(stage)) link.send({ type: "forgetStage", stageId: stage.id });
+    }
+  }
+
+  release(kept: Kept): void {
+    for (const { link } of this.members.values()) link.send({ type: "release", kept });
+  }
+
+  /** Returns whether every executor ended by itself. */
+  async stop(): Promise<boolean> {
+    await this.killedTasksEnded();
+    const members = [...this.members.values()];
+    for (const { link } of members) {
+      link.setBusy(true);
+      link.send({ type: "stop" });
+    }
+    let isInTime = true;
+    const timer = setTimeout(() => {
+      isInTime = false;
+      this.killAll();
+    }, STOP_GRACE_MS);
+    await Promise.all(members.map(({ exited }) => exited));
+    clearTimeout(timer);
+    return isInTime;
+  }
+
+  killAll(): void {
+    for (const { link } of this.members.values()) link.kill();
+  }
+
+  private received(member: Member, message: ExecutorMessage): void {
+    const { task, killing } = member;
+    if (message.type === "ended") this.vacate(member);
+    if (killing && message.type === "ended") this.listener.onKilledTaskEnded(task!);
+    else this.listener.onMessage(message, killing ? undefined : task);
+  }
+
+  private vacate(member: Member): Task | undefined {
+    const { task, killing } = member;
+    clearTimeout(killing?.timer);
+    killing?.end();
+    member.task = member.killing = undefined;
+    member.link.setBusy(false);
+    return task;
+  }
+}
+
+function describeStage({ plan, shuffle, info }: Stage): TaskMessage["stage"] {
+  const { classes, broadcastModules } = plan;
+  const modules = [...classes.modules, ...broadcastModules, ...(shuffle?.code?.modules ?? [])];
+  return { shuffle, classes, modules, callSite: info.name };
+}

@@ -1,0 +1,38 @@
+import type { DriverMessage, ExecutorLink, LinkListener } from "./protocol.ts";
+import type { TaskRunner } from "./task-runner.ts";
+
+/** An executor inside the driver, where breakpoints and coverage reach it. */
+export class InProcessLink implements ExecutorLink {
+  private readonly runner: Promise<TaskRunner>;
+  private isKilled = false;
+
+  constructor(private readonly listener: LinkListener) {
+    this.runner = import("./task-runner.ts").then(
+      ({ TaskRunner }) =>
+        new TaskRunner({
+          send: (message) => {
+            if (this.isKilled) return;
+            const isBorrowed = message.type === "result";
+            listener.onMessage(
+              isBorrowed ? { ...message, block: Buffer.from(message.block) } : message,
+            );
+          },
+          exit: () => this.kill(),
+        }),
+    );
+  }
+
+  send(message: DriverMessage): void {
+    // A turn of the event loop between tasks lets timers and signals through.
+    void this.runner.then((runner) => setImmediate(() => runner.receive(message)));
+  }
+
+  setBusy(): void {}
+
+  /** Code cannot be stopped from inside its own thread. It is no longer listened to. */
+  kill(): void {
+    if (this.isKilled) return;
+    this.isKilled = true;
+    queueMicrotask(() => this.listener.onExit({ reason: "was stopped", isOutOfMemory: false }));
+  }
+}

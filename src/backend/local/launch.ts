@@ -1,0 +1,69 @@
+/** Starts executor processes. It is loaded before anything else, so it imports little. */
+import { type ChildProcess, spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import { fileURLToPath } from "node:url";
+import { defaultExecutorMemory, usableCores } from "./machine.ts";
+
+/** The rest of the cap is for buffers, the young generation and Node itself. */
+const HEAP_SHARE = 0.75;
+const PRELAUNCHED = 2;
+/** Where there are process groups, an executor leads one, so that its commands end with it. */
+export const HAS_PROCESS_GROUPS = process.platform !== "win32";
+
+export interface LaunchOptions {
+  readonly memory: number;
+  readonly env: Readonly<Record<string, string | undefined>>;
+}
+
+const spares: { readonly key: string; readonly child: ChildProcess }[] = [];
+
+/** Lets the first executors start while the job file loads. */
+export function prelaunchExecutors(options: { executorMemory?: number; count?: number }): void {
+  const launch = { memory: options.executorMemory ?? defaultExecutorMemory(), env: process.env };
+  for (let i = 0; i < Math.min(options.count ?? usableCores(), PRELAUNCHED); i++) {
+    spares.push({ key: keyOf(launch), child: spawnExecutor(launch) });
+  }
+}
+
+export function launchExecutor(options: LaunchOptions): ChildProcess {
+  for (let spare; (spare = spares.shift());) {
+    const { key, child } = spare;
+    const isAlive = child.pid !== undefined && child.exitCode === null && !child.signalCode;
+    if (isAlive && key === keyOf(options)) return child;
+    // The job has changed the settings, the folder or the environment since.
+    child.kill("SIGKILL");
+  }
+  return spawnExecutor(options);
+}
+
+function keyOf({ memory, env }: LaunchOptions): string {
+  return JSON.stringify([memory, process.cwd(), env]);
+}
+
+function spawnExecutor({ memory, env }: LaunchOptions): ChildProcess {
+  const heapMegabytes = Math.floor((memory * HEAP_SHARE) / 1024 ** 2);
+  const script = fileURLToPath(new URL("./executor.js", import.meta.url));
+  const args = [
+    `--max-old-space-size=${heapMegabytes}`,
+    script,
+    String(process.pid),
+    String(memory),
+  ];
+  const child = spawn(process.execPath, args, {
+    env,
+    stdio: ["ignore", "inherit", "pipe", "pipe", "pipe"],
+    detached: HAS_PROCESS_GROUPS,
+    windowsHide: true,
+  });
+  // Whoever takes it over hears of its end. Until then an error must not be thrown.
+  for (const emitter of [child, ...(child.stdio ?? [])]) emitter?.on("error", () => {});
+  setReferenced(child, false);
+  return child;
+}
+
+export function setReferenced(child: ChildProcess, isReferenced: boolean): void {
+  for (const handle of [child, ...((child.stdio ?? []) as (Socket | null)[])]) {
+    if (isReferenced) handle?.ref();
+    else handle?.unref();
+  }
+}

@@ -1,0 +1,106 @@
+import { InputLister, type InputPartition, type InputSpec } from "../../io/input.ts";
+import type { InputPath } from "../../io/options.ts";
+import { OutputCommitter, type OutputFormat, type OutputOptions } from "../../io/output.ts";
+import type { StoredSize } from "../../plan/debug-string.ts";
+import type { Kept } from "../../plan/plan.ts";
+import type { Block } from "../../records/codec/format.ts";
+import { AddedFiles } from "../added-files.ts";
+import type { Backend, BackendEnvironment, Committer, Job, Results } from "../backend.ts";
+import type { Master } from "../master.ts";
+import { filesFolder } from "./layout.ts";
+import { LocalJobs } from "./local-jobs.ts";
+import { defaultExecutorMemory, executorsThatFit } from "./machine.ts";
+import { createScratch, removeNow } from "./scratch.ts";
+
+/** A record is held several times over as it is read, decoded and written. */
+const RECORD_SHARE_OF_MEMORY = 1 / 8;
+
+/** Runs jobs on this machine, with a process for each core. */
+export class LocalBackend implements Backend {
+  readonly applicationId = `local-${Date.now()}`;
+  readonly defaultParallelism: number;
+  readonly filesDirectory: string;
+  private readonly scratch: string;
+  private readonly lister: InputLister;
+  private readonly addedFiles: AddedFiles;
+  private readonly jobs: LocalJobs;
+
+  constructor(
+    master: Extract<Master, { kind: "local" }>,
+    private readonly environment: BackendEnvironment,
+  ) {
+    const { settings, bus } = environment;
+    const { executorEnv, inProcess, forceSpillRecords } = settings;
+    const memory = settings.executorMemory ?? defaultExecutorMemory(master.executors);
+    const executors = master.executors ?? executorsThatFit(memory);
+    const maxRecordBytes = settings.maxRecordSize ?? Math.floor(memory * RECORD_SHARE_OF_MEMORY);
+    const scratch = (this.scratch = createScratch(settings.localDir));
+    const terminals = { stdout: process.stdout.isTTY, stderr: process.stderr.isTTY };
+    this.defaultParallelism = settings.defaultParallelism ?? executors;
+    this.filesDirectory = filesFolder(scratch);
+    this.addedFiles = new AddedFiles(this.filesDirectory);
+    const { warn } = bus.logger("SparkContext");
+    this.lister = new InputLister({ scratchDir: () => scratch, warn, maxRecordBytes });
+    this.jobs = new LocalJobs(environment, {
+      setup: { scratch, memory, maxRecordBytes, forceSpillRecords, terminals },
+      slots: inProcess ? 1 : executors,
+      maxFailures: master.maxFailures,
+      executorEnv,
+      inProcess,
+    });
+  }
+
+  listInput(path: InputPath, spec: InputSpec, minPartitions: number): InputPartition[] {
+    return this.lister.partitions(path, spec, minPartitions);
+  }
+
+  publish(kept: Kept, slices: readonly (readonly Block[])[]): void {
+    this.jobs.files.publish(kept, slices);
+  }
+
+  addFile(path: string, recursive: boolean): void {
+    this.addedFiles.add(path, recursive);
+  }
+
+  committer(call: string, path: string, format: OutputFormat, options: OutputOptions): Committer {
+    return new OutputCommitter(call, path, format, options);
+  }
+
+  runJob(job: Job): AsyncIterable<Results> {
+    return this.jobs.run(job);
+  }
+
+  storedSize(storeId: number): StoredSize {
+    return this.jobs.scheduler.caches.size(storeId);
+  }
+
+  hasOutput({ kind, id }: Kept): boolean {
+    const { mapOutputs, caches } = this.jobs.scheduler;
+    return kind === "shuffle" ? mapOutputs.wasComplete(id) : caches.store(id) !== undefined;
+  }
+
+  unloadBroadcast(id: number): void {
+    this.jobs.pool.release({ kind: "broadcast", id });
+  }
+
+  release(kept: Kept): void {
+    const { files, scheduler, pool } = this.jobs;
+    files.release(kept);
+    scheduler.release(kept);
+    if (kept.kind === "store" || kept.kind === "broadcast") pool.release(kept);
+  }
+
+  async stop(): Promise<void> {
+    if (!(await this.jobs.pool.stop())) {
+      const { warn } = this.environment.bus.logger("SparkContext");
+      warn("An executor was killed, because closing its perExecutor values did not end.");
+    }
+    await this.jobs.files.released();
+    removeNow(this.scratch);
+  }
+
+  stopNow(): void {
+    this.jobs.pool.killAll();
+    removeNow(this.scratch);
+  }
+}

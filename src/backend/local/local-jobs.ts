@@ -1,0 +1,184 @@
+import { emptyTaskMetrics } from "../../events/events.ts";
+import { decodeThrown } from "../../executor/failure.ts";
+import { DagScheduler } from "../../scheduler/dag-scheduler.ts";
+import type { ActiveJob } from "../../scheduler/job.ts";
+import type { Clock, Task, TaskOutcome } from "../../scheduler/task.ts";
+import type { BackendEnvironment, Job, Results } from "../backend.ts";
+import { DiskPressure } from "../disk-pressure.ts";
+import { outOfMemoryText } from "../out-of-memory.ts";
+import { ResultStream } from "../result-stream.ts";
+import { ExecutorPool, type PoolListener, type PoolOptions } from "./executor-pool.ts";
+import { KeptFiles } from "./kept-files.ts";
+import { spillFolder } from "./layout.ts";
+import type { ExecutorMessage, TaskEnding } from "./protocol.ts";
+import { removeLater } from "./scratch.ts";
+
+const CLOCK: Clock = {
+  now: () => performance.now(),
+  after(milliseconds, callback) {
+    const timer = setTimeout(callback, milliseconds);
+    return () => clearTimeout(timer);
+  },
+};
+
+interface RunningJob {
+  readonly job: Job;
+  readonly results: ResultStream;
+  readonly paused: Set<Task>;
+}
+
+/** Joins the schedulers, which only decide, to the executors and files that do the work. */
+export class LocalJobs implements PoolListener {
+  readonly scheduler: DagScheduler;
+  readonly pool: ExecutorPool;
+  readonly files: KeptFiles;
+  private readonly running = new WeakMap<ActiveJob, RunningJob>();
+  private readonly totals = new WeakMap<Task, number>();
+  private readonly warned = new Set<string>();
+  private readonly pressure = new DiskPressure();
+
+  constructor(
+    private readonly environment: BackendEnvironment,
+    private readonly options: PoolOptions & { slots: number; maxFailures: number },
+  ) {
+    const { bus, settings } = environment;
+    this.pool = new ExecutorPool(options, this);
+    this.scheduler = new DagScheduler({
+      slots: options.slots,
+      maxFailures: options.maxFailures,
+      localityWait: settings.localityWait,
+      executors: this.pool,
+      clock: CLOCK,
+      bus,
+    });
+    this.files = new KeptFiles(options.setup.scratch, this.scheduler);
+  }
+
+  run(job: Job): AsyncIterable<Results> {
+    const { scheduler, environment } = this;
+    const { plan, partitions, callSite, properties, signal } = job;
+    this.pressure.relieve();
+    const results = new ResultStream(job.delivery, environment.settings.maxResultSize, {
+      onRoom: () => this.resume(running),
+      fail: (error) => scheduler.cancelJob(active, error),
+      abandon: () => scheduler.abandonJob(active),
+    });
+    const running: RunningJob = { job, results, paused: new Set() };
+    const cancel = (): void => {
+      results.end(signal.reason as Error);
+      scheduler.cancelJob(active, signal.reason as Error);
+    };
+    const active = scheduler.createJob({
+      plan,
+      partitions,
+      callSite,
+      properties,
+      mayRunInDriver:
+        environment.settings.localExecution && !!job.mayRunInDriver && partitions.length === 1,
+      listener: {
+        mayStart: (index) => results.mayStart(index),
+        taskSucceeded: (task) => results.succeed(task.output, task.id, this.totals.get(task)!),
+        startOver: () => results.startOver(),
+        jobEnded: (error) => results.end(error),
+      },
+    });
+    this.running.set(active, running);
+    signal.addEventListener("abort", cancel);
+    scheduler.submitJob(active);
+    return this.untilQuiet(results);
+  }
+
+  /** A failed job's output is cleared away next, and no task may still be writing to it. */
+  private async *untilQuiet(results: ResultStream): AsyncGenerator<Results> {
+    try {
+      yield* results;
+    } catch (error) {
+      await this.pool.killedTasksEnded();
+      throw error;
+    }
+  }
+
+  describe(task: Task): ReturnType<PoolListener["describe"]> {
+    const limit = task.stage.shuffle ? undefined : this.jobOf(task).job.limit;
+    return { reads: task.reads.map((read) => this.files.locate(read)), limit };
+  }
+
+  onMessage(message: ExecutorMessage, task: Task | undefined): void {
+    if (message.type === "output") return void process[message.stream].write(message.chunk);
+    if (message.type === "warning") return this.warnOnce(message.key, message.message);
+    if (task === undefined) return;
+    if (message.type === "ended")
+      return this.scheduler.taskEnded(task, this.outcome(task, message));
+    if (message.type === "progress") {
+      return this.scheduler.taskProgressed(task, message.fraction, message.metrics);
+    }
+    const { results, paused } = this.jobOf(task);
+    results.add(task.output, task.id, message.block);
+    if (!message.waits) return;
+    const mustPause = !results.hasRoomFor(task.output);
+    this.pool.setPaused(task, mustPause);
+    if (!mustPause) return;
+    paused.add(task);
+    this.scheduler.taskPaused(task, true);
+  }
+
+  onKilledTaskEnded(task: Task): void {
+    this.scheduler.taskEnded(task, lostWithExecutor("It was killed", true));
+  }
+
+  onExit(
+    ...[executorId, { reason, isOutOfMemory }, task]: Parameters<PoolListener["onExit"]>
+  ): void {
+    const { scratch, memory } = this.options.setup;
+    void removeLater(spillFolder(scratch, executorId));
+    if (task === undefined) return this.scheduler.executorLost(executorId, `It ${reason}`);
+    const description = isOutOfMemory
+      ? outOfMemoryText(`${task.stage} (${task.stage.info.name})`, memory)
+      : `ExecutorLostFailure: executor ${executorId} ${reason}`;
+    const outcome = lostWithExecutor(description, isOutOfMemory);
+    this.scheduler.executorLost(executorId, description, [task, outcome]);
+  }
+
+  private resume({ results, paused }: RunningJob): void {
+    for (const task of paused) {
+      if (!results.hasRoomFor(task.output)) continue;
+      paused.delete(task);
+      this.pool.setPaused(task, false);
+      this.scheduler.taskPaused(task, false);
+    }
+    this.scheduler.resultsTaken();
+  }
+
+  private outcome(task: Task, { result, mapOutput, stored, loss }: TaskEnding): TaskOutcome {
+    const { metrics } = result;
+    const isDestroyed = loss?.kind === "broadcast" && !this.files.isPublished(loss);
+    if (loss && !isDestroyed) {
+      const description = this.files.describe(loss);
+      try {
+        return { kind: "FetchFailed", description, loss: this.files.assess(loss), metrics };
+      } catch (cause) {
+        return { kind: "ExceptionFailure", description: String(cause), stack: "", cause, metrics };
+      }
+    }
+    if (result.kind === "ExceptionFailure") {
+      return { ...result, cause: decodeThrown(result, this.environment.classes) };
+    }
+    for (const written of [mapOutput, ...stored]) this.pressure.wrote(written?.bytes ?? 0);
+    this.totals.set(task, result.resultRecords);
+    const count = (): void => this.jobOf(task).job.onTaskReport(result.report);
+    return { kind: "Success", metrics, mapOutput, stored, count };
+  }
+
+  private jobOf(task: Task): RunningJob {
+    return this.running.get(task.stage.firstJob)!;
+  }
+
+  private warnOnce(key: string, message: string): void {
+    if (!this.warned.has(key)) this.environment.bus.logger("Executor").warn(message);
+    this.warned.add(key);
+  }
+}
+
+function lostWithExecutor(description: string, isFinal: boolean): TaskOutcome {
+  return { kind: "ExecutorLostFailure", description, isFinal, metrics: emptyTaskMetrics() };
+}

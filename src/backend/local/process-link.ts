@@ -1,0 +1,83 @@
+import type { ChildProcess } from "node:child_process";
+import type { Duplex } from "node:stream";
+import { frameReader, toFrame } from "../frames.ts";
+import { HAS_PROCESS_GROUPS, launchExecutor, type LaunchOptions, setReferenced } from "./launch.ts";
+import {
+  type DriverMessage,
+  type ExecutorLink,
+  FROM_DRIVER,
+  type LinkListener,
+  TO_DRIVER,
+} from "./protocol.ts";
+
+/** How V8 begins the report of a crash: pages of native frames that help no user. */
+const CRASH_REPORT = /\s*(<--- Last few GCs --->|FATAL ERROR: |#\s+# Fatal )/;
+const OUT_OF_MEMORY = /out of memory|invalid (array |table )?(size|length)|allocation failed/i;
+/** A command that a task started may hold the pipes open after the executor has gone. */
+const LAST_WORDS_MS = 200;
+
+/** An executor in a child process. */
+export class ProcessLink implements ExecutorLink {
+  private readonly child: ChildProcess;
+  private crashReport: string | undefined;
+  private hasExited = false;
+
+  constructor(
+    options: LaunchOptions,
+    private readonly listener: LinkListener,
+  ) {
+    const child = (this.child = launchExecutor(options));
+    child.stdio?.[TO_DRIVER]?.on("data", frameReader(listener.onMessage));
+    child.stderr?.on("data", (chunk: Buffer) => this.passOn(chunk));
+    child.on("error", (error) => this.exited(`could not be started (${error.message})`));
+    child.on("exit", (status, signal) => {
+      const reason = signal ? `was ended by ${signal}` : `exited with status ${status}`;
+      this.kill();
+      const timer = setTimeout(() => this.exited(reason), LAST_WORDS_MS);
+      child.on("close", () => {
+        clearTimeout(timer);
+        this.exited(reason);
+      });
+    });
+  }
+
+  send(message: DriverMessage): void {
+    (this.child.stdio?.[FROM_DRIVER] as Duplex | undefined)?.write(toFrame(message));
+  }
+
+  setBusy(isBusy: boolean): void {
+    setReferenced(this.child, isBusy);
+  }
+
+  kill(): void {
+    const { pid } = this.child;
+    if (pid === undefined || this.hasExited) return;
+    try {
+      if (HAS_PROCESS_GROUPS) process.kill(-pid, "SIGKILL");
+      else this.child.kill("SIGKILL");
+    } catch {
+      // Nothing of it is left.
+    }
+  }
+
+  /** What tasks print comes as messages. This is what bypasses them: native code, and V8. */
+  private passOn(chunk: Buffer): void {
+    const text = chunk.toString("latin1");
+    const start = this.crashReport === undefined ? text.search(CRASH_REPORT) : 0;
+    if (start >= 0) this.crashReport = (this.crashReport ?? "") + text.slice(start);
+    if (start === 0) return;
+    const ordinary = start < 0 ? chunk : chunk.subarray(0, start);
+    this.listener.onMessage({ type: "output", stream: "stderr", chunk: ordinary });
+  }
+
+  private exited(reason: string): void {
+    if (this.hasExited) return;
+    this.hasExited = true;
+    for (const stream of this.child.stdio ?? []) stream?.destroy();
+    const cause = /^(FATAL ERROR:|# Fatal) .*/m.exec(this.crashReport ?? "")?.[0];
+    this.listener.onExit({
+      reason: cause ? `${reason} (${cause})` : reason,
+      isOutOfMemory: OUT_OF_MEMORY.test(this.crashReport ?? ""),
+    });
+  }
+}

@@ -1,0 +1,84 @@
+/** What the driver and a local executor tell each other. */
+import type { TaskMetrics } from "../../events/events.ts";
+import type {
+  ExecutorSettings,
+  StageDescription,
+  TaskDescription,
+  TaskResult,
+} from "../../executor/task.ts";
+import type { Kept, PlanNode } from "../../plan/plan.ts";
+import type { Block } from "../../records/codec/format.ts";
+import type { Extents } from "../../scheduler/map-output-tracker.ts";
+import type { Loss, StoredPartition, Written } from "../../scheduler/task.ts";
+
+/** An executor's descriptors. They are its own, so that nothing a task prints can corrupt them. */
+export const FROM_DRIVER = 3;
+export const TO_DRIVER = 4;
+
+/** The watchdog writes this on stderr before it ends an executor that has outgrown its cap. */
+export const OVER_MEMORY_CAP = "FATAL ERROR: vonk executor out of memory";
+
+/** Blocks in the files of one folder. */
+export interface Location extends Kept {
+  readonly folder: string;
+  readonly extents: Extents;
+  readonly bytes: number;
+  readonly keepsInMemory: boolean;
+}
+
+export interface ExecutorSetup extends ExecutorSettings {
+  readonly executorId: string;
+  readonly scratch: string;
+  /** Whether the driver's streams are terminals, so that tasks print as the driver would. */
+  readonly terminals: Readonly<Record<OutputStream, boolean>>;
+}
+
+export type OutputStream = "stdout" | "stderr";
+
+export interface TaskMessage {
+  readonly type: "task";
+  readonly task: TaskDescription<Location>;
+  /** With the first task of a stage that this executor gets. */
+  readonly stage?: Omit<StageDescription, "nodes">;
+  /** Those that the task needs and the executor has not had for this stage. */
+  readonly nodes: readonly PlanNode[];
+}
+
+export type DriverMessage =
+  | { readonly type: "setup"; readonly setup: ExecutorSetup }
+  | TaskMessage
+  | { readonly type: "resume" | "cancel"; readonly taskId: number }
+  | { readonly type: "forgetStage"; readonly stageId: number }
+  | { readonly type: "release"; readonly kept: Kept }
+  | { readonly type: "stop" };
+
+export interface TaskEnding {
+  readonly type: "ended";
+  readonly result: TaskResult;
+  readonly mapOutput: Written | undefined;
+  readonly stored: readonly StoredPartition[];
+  /** It outweighs the result, since the task's own code may have caught the error. */
+  readonly loss: Loss | undefined;
+}
+
+/** All but `output` and `warning` are about the task that the executor is running. */
+export type ExecutorMessage =
+  /** With `waits`, no more comes until the driver says `resume`. */
+  | { readonly type: "result"; readonly block: Block; readonly waits: boolean }
+  | { readonly type: "progress"; readonly fraction?: number; readonly metrics: TaskMetrics }
+  | TaskEnding
+  | { readonly type: "warning"; readonly key: string; readonly message: string }
+  | { readonly type: "output"; readonly stream: OutputStream; readonly chunk: string | Uint8Array };
+
+/** The driver's end of one executor. */
+export interface ExecutorLink {
+  send(message: DriverMessage): void;
+  /** Whether it keeps the driver's process alive. */
+  setBusy(isBusy: boolean): void;
+  kill(): void;
+}
+
+export interface LinkListener {
+  onMessage(message: ExecutorMessage): void;
+  onExit(exit: { readonly reason: string; readonly isOutOfMemory: boolean }): void;
+}

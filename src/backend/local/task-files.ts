@@ -1,0 +1,153 @@
+import { closeSync, openSync, readFileSync } from "node:fs";
+import { join, sep } from "node:path";
+import type { BlockOutput } from "../../executor/task.ts";
+import type { Kept, ShufflePlan, Store } from "../../plan/plan.ts";
+import type { Block } from "../../records/codec/format.ts";
+import { type Cursor, cursorOver, END } from "../../records/cursor.ts";
+import { SparkException } from "../../records/errors.ts";
+import { EXTENT_FIELDS } from "../../scheduler/map-output-tracker.ts";
+import type { Loss, StoredPartition, Written } from "../../scheduler/task.ts";
+import { BlockFileWriter, isIntact, readBlock } from "../../shuffle/block-file.ts";
+import { SpillFile } from "../../shuffle/spill-file.ts";
+import type { BlockSource, Spill } from "../../shuffle/workspace.ts";
+import type { TaskIdentity } from "../../task/task-context.ts";
+import { BY_DRIVER, fileName, folderOf, spillFolder } from "./layout.ts";
+import { extentsOfFile } from "./locations.ts";
+import type { MemoryCache } from "./memory-cache.ts";
+import type { ExecutorSetup, Location } from "./protocol.ts";
+
+/** The files that one task reads and writes in the scratch folder, and what came of that. */
+export class TaskFiles {
+  mapOutput: Written | undefined;
+  readonly stored: StoredPartition[] = [];
+  loss: Loss | undefined;
+  private readonly writers: BlockFileWriter[] = [];
+  /** Blocks are read whole, so one open file serves every cursor. */
+  private current: { readonly path: string; readonly descriptor: number } | undefined;
+  private spills = 0;
+
+  constructor(
+    private readonly task: TaskIdentity,
+    private readonly setup: ExecutorSetup,
+    private readonly cache: MemoryCache,
+  ) {}
+
+  read(location: Location): BlockSource {
+    const { folder, extents, bytes, keepsInMemory } = location;
+    if (!keepsInMemory || bytes === 0) return { bytes, open: () => this.readFiles(location) };
+    const path = join(folder, fileName(extents[0], extents[1]));
+    const open = (): Cursor<Block> => {
+      const copy = this.cache.get(path);
+      if (copy) return cursorOver(copy);
+      const cursor = this.readFiles(location);
+      if (!this.cache.hasRoomFor(bytes)) return cursor;
+      const blocks: Block[] = [];
+      return {
+        next: () => {
+          const block = cursor.next();
+          if (block === END) this.cache.put(path, { storeId: location.id, blocks, bytes });
+          else blocks.push(block);
+          return block;
+        },
+      };
+    };
+    return { bytes, open };
+  }
+
+  readBroadcast(id: number): Block | undefined {
+    const kept = { kind: "broadcast", id } as const;
+    try {
+      const block = readFileSync(join(folderOf(this.setup.scratch, kept), fileName(0, BY_DRIVER)));
+      if (isIntact(block)) return block;
+    } catch {
+      // Only the driver knows whether it was lost or destroyed.
+    }
+    this.loss ??= { ...kept, files: [{ partition: 0, taskId: BY_DRIVER }] };
+    return undefined;
+  }
+
+  createShuffleOutput({ id }: ShufflePlan): BlockOutput<void> {
+    const { partitionId, taskId } = this.task;
+    const file = this.create(folderOf(this.setup.scratch, { kind: "shuffle", id }), partitionId);
+    return {
+      append: (partition, block) => void file.append(partition, block),
+      finish: () => void (this.mapOutput = { ...file.finish(), taskId }),
+    };
+  }
+
+  createStoreOutput({ id, level, directory }: Store, partition: number): BlockOutput<BlockSource> {
+    const kept = { kind: "store", id } as const;
+    const folder = directory ?? folderOf(this.setup.scratch, kept);
+    const file = this.create(folder, partition);
+    return {
+      append: (_, block) => void file.append(0, block),
+      finish: () => {
+        const written = { ...file.finish(), taskId: this.task.taskId };
+        this.stored.push({ ...written, storeId: id, partition });
+        const extents = extentsOfFile(partition, written);
+        const { bytes } = written;
+        return this.read({ ...kept, folder, extents, bytes, keepsInMemory: level.useMemory });
+      },
+    };
+  }
+
+  createSpill(onWritten: (bytes: number) => void): Spill {
+    const folder = spillFolder(this.setup.scratch, this.setup.executorId);
+    return new SpillFile(join(folder, `${this.task.taskId}-${this.spills++}`), onWritten);
+  }
+
+  close(hasSucceeded: boolean): void {
+    for (const release of [
+      () => this.closeCurrent(),
+      ...(hasSucceeded ? [] : this.writers.map((writer) => () => writer.remove())),
+    ]) {
+      try {
+        release();
+      } catch {
+        // The whole folder is removed in the end.
+      }
+    }
+  }
+
+  private create(folder: string, partition: number): BlockFileWriter {
+    this.writers.push(new BlockFileWriter(join(folder, fileName(partition, this.task.taskId))));
+    return this.writers.at(-1)!;
+  }
+
+  private readFiles({ kind, id, folder, extents }: Location): Cursor<Block> {
+    let at = 0;
+    return {
+      next: () => {
+        if (at === extents.length) return END;
+        const partition = extents[at];
+        const taskId = extents[at + 1];
+        const path = folder + sep + fileName(partition, taskId);
+        const block = this.readExtent(path, extents[at + 2], extents[at + 3]);
+        if (block === undefined) {
+          this.loss ??= { kind, id, files: [{ partition, taskId }] };
+          throw new SparkException(`The scratch file ${path} is missing or damaged`);
+        }
+        at += EXTENT_FIELDS;
+        return block;
+      },
+    };
+  }
+
+  private readExtent(path: string, offset: number, length: number): Block | undefined {
+    try {
+      if (this.current?.path !== path) {
+        this.closeCurrent();
+        this.current = { path, descriptor: openSync(path, "r") };
+      }
+      return readBlock(this.current.descriptor, offset, length);
+    } catch {
+      return undefined;
+    }
+  }
+
+  private closeCurrent(): void {
+    const { current } = this;
+    this.current = undefined;
+    if (current) closeSync(current.descriptor);
+  }
+}

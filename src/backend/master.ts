@@ -1,0 +1,31 @@
+import { SparkException } from "../records/errors.ts";
+
+export type Master =
+  /** Without `executors`, as many as the machine allows. */
+  | { readonly kind: "local"; readonly executors?: number; readonly maxFailures: number }
+  | { readonly kind: "cluster" };
+
+/** Each is a process, so a larger number can only be a slip. */
+const MAX_LOCAL_EXECUTORS = 1024;
+
+export function parseMaster(url: string): Master {
+  if (/^(spark:\/\/|k8s:\/\/|yarn$|local-cluster\[)/.test(url)) return { kind: "cluster" };
+  const match = /^local(?:\[\s*(\d+|\*)\s*(?:,\s*(\d+)\s*)?\])?$/.exec(url);
+  if (!match) {
+    throw new SparkException(
+      `Could not parse Master URL: '${url}'. ` +
+        "Use local, local[N], local[*], local[N,F], spark://host:port, yarn or k8s://….",
+    );
+  }
+  const [, count = "1", failures = "1"] = match;
+  const executors = count === "*" ? undefined : Number(count);
+  if (executors === 0 || (executors ?? 0) > MAX_LOCAL_EXECUTORS) {
+    throw new SparkException(
+      `Asked to run locally with ${count} threads. Give 1 to ${MAX_LOCAL_EXECUTORS}, or local[*] for every core.`,
+    );
+  }
+  if (Number(failures) === 0) {
+    throw new SparkException(`The master '${url}' allows a task no attempt. Give it at least 1.`);
+  }
+  return { kind: "local", executors, maxFailures: Number(failures) };
+}

@@ -1,0 +1,9 @@
+/** `where` is such as `ResultStage 1 (collect at job.ts:12)`. */
+export function outOfMemoryText(where: string, executorMemory: number): string {
+  return (
+    `The executor ran out of memory in ${where}, with a cap of ${Math.round(executorMemory / 1024 ** 2)} MB. ` +
+    "vonk spills its own data, so look for a function that gathers a whole partition or group, " +
+    "such as glom or [...records], and use reduceByKey, aggregateByKey or more partitions there. " +
+    "Or raise --executor-memory."
+  );
+}
