@@ -15,6 +15,19 @@ const entryPoints = {
 };
 
 rmSync(new URL("../dist", import.meta.url), { recursive: true, force: true });
+
+// The script and style that every HTML report holds.
+await build({
+  absWorkingDir: root,
+  entryPoints: ["src/console/report/page/main.ts", "src/console/report/page/style.css"],
+  entryNames: "report-page",
+  outdir: "dist",
+  bundle: true,
+  minify: true,
+  target: "es2023",
+  logLevel: "warning",
+});
+
 await build({
   absWorkingDir: root,
   entryPoints,

@@ -1,3 +1,4 @@
+import { redactAll } from "../events/redaction.ts";
 import { SparkException } from "../records/errors.ts";
 import {
   anyNumber,
@@ -164,9 +165,10 @@ export class SparkConf {
 
   /** One `name=value` line for each setting, in order of name, with secrets hidden. */
   toDebugString(): string {
-    return [...this.settings.keys()]
+    const shown = redactAll(Object.fromEntries(this.settings));
+    return Object.keys(shown)
       .sort()
-      .map((key) => `${key}=${redact(key, this.get(key))}`)
+      .map((key) => `${key}=${shown[key]}`)
       .join("\n");
   }
 
@@ -174,14 +176,6 @@ export class SparkConf {
     if (!this.contains(key) && defaultValue !== undefined) return defaultValue;
     return parseValue(key, kind, this.get(key));
   }
-}
-
-/** Spark's default `spark.redaction.regex`, which it tries on both the name and the value. */
-const SECRET = /secret|password|token|access[.]?key/i;
-
-/** The value, or Spark's placeholder if the setting looks like a secret. */
-export function redact(key: string, value: string): string {
-  return SECRET.test(key) || SECRET.test(value) ? "*********(redacted)" : value;
 }
 
 function entriesOf(settings: SettingEntries): Iterable<readonly [string, SettingValue]> {

@@ -7,7 +7,7 @@ import { createRequire } from "node:module";
 const SPARK_ONLY = `
   app.id archives broadcast.compress checkpoint.compress cores.max driver.cores
   driver.extraJavaOptions driver.host driver.memoryOverhead driver.minMemoryOverhead driver.port
-  dynamicAllocation.enabled eventLog.compress eventLog.dir eventLog.enabled executor.cores
+  dynamicAllocation.enabled eventLog.compress eventLog.rolling.enabled executor.cores
   executor.extraJavaOptions executor.heartbeatInterval executor.instances executor.memoryOverhead
   executor.minMemoryOverhead io.compression.codec jars jars.packages logConf memory.fraction
   memory.storageFraction network.timeout rdd.compress scheduler.mode serializer shuffle.compress

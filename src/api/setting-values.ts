@@ -1,3 +1,4 @@
+import { redactionPattern } from "../events/redaction.ts";
 import { SparkException } from "../records/errors.ts";
 
 /** One kind of value that a setting can hold. */
@@ -52,6 +53,17 @@ export function oneOf<const Word extends string>(words: readonly Word[]): ValueK
     parse: (text) => words.find((word) => word === text.toLowerCase()),
   };
 }
+
+export const redactionRegex: ValueKind<RegExp> = {
+  expected: "a regular expression, such as (?i)secret|api[._]?key",
+  parse: (text) => {
+    try {
+      return redactionPattern(text);
+    } catch {
+      return undefined;
+    }
+  },
+};
 
 /** Bytes. As in Spark, `k`, `m`, `g`, `t` and `p` are powers of 1024, with or without a `b`. */
 export const size: ValueKind<number> = {

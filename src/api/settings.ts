@@ -1,5 +1,7 @@
 import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { LOG_LEVELS } from "../console/log-levels.ts";
+import { REDACTION_REGEX } from "../events/redaction.ts";
 import type { SparkConf } from "./conf.ts";
 import { warningAboutName } from "./setting-names.ts";
 import {
@@ -8,6 +10,7 @@ import {
   memorySize,
   oneOf,
   parseValue,
+  redactionRegex,
   size,
   someText,
   trueOrFalse,
@@ -46,9 +49,13 @@ export const SETTINGS = {
   appName: setting("spark.app.name", someText, "vonk"),
   logLevel: setting("spark.log.level", oneOf(LOG_LEVELS), "warn"),
   logLineage: setting("spark.logLineage", trueOrFalse, false),
-  progress: computed("spark.vonk.progress", oneOf(["bar", "none"]), (conf) =>
+  progress: computed("spark.vonk.progress", oneOf(["bar", "dashboard", "none"]), (conf) =>
     conf.getBoolean(SHOW_CONSOLE_PROGRESS, process.stderr.isTTY === true) ? "bar" : "none",
   ),
+  report: optional("spark.vonk.report", someText),
+  eventLogEnabled: setting("spark.eventLog.enabled", trueOrFalse, false),
+  eventLogDir: computed("spark.eventLog.dir", someText, () => join(tmpdir(), "spark-events")),
+  redactionRegex: optional(REDACTION_REGEX, redactionRegex),
   defaultParallelism: optional("spark.default.parallelism", wholeNumber(1)),
   localDir: computed("spark.local.dir", someText, () => tmpdir()),
   executorMemory: optional("spark.executor.memory", memorySize),

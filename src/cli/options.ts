@@ -38,9 +38,10 @@ export const SETTING_OPTIONS: ReadonlyMap<Option, string> = new Map([
   ],
   [new Option("--log-lineage", "print each job's lineage on stderr"), "spark.logLineage"],
   [
-    new Option("--progress <mode>", "bar (the default on a terminal) or none"),
+    new Option("--progress <mode>", "bar (the default on a terminal), dashboard or none"),
     "spark.vonk.progress",
   ],
+  [new Option("--report <file>", "write a report of the run, in HTML"), "spark.vonk.report"],
   // spark-submit's flags for a cluster. As there, a local master takes no notice of them.
   [new Option("--num-executors <n>").hideHelp(), "spark.executor.instances"],
   [new Option("--executor-cores <n>").hideHelp(), "spark.executor.cores"],

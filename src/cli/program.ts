@@ -94,6 +94,17 @@ export function createProgram(): Command {
       await explain(path, jobArguments(args));
     });
 
+  program
+    .command("report")
+    .description("turn the event log of a past run into an HTML report")
+    .argument("<event-log>", "a file that spark.eventLog.enabled=true wrote")
+    .requiredOption("-o, --output <file>", "where to write the report")
+    .addHelpText("after", examples("vonk report /tmp/spark-events/local-1798219229075 -o run.html"))
+    .action(async (eventLog: string, { output }: { output: string }) => {
+      const { report } = await import("./report.ts");
+      await report(eventLog, output);
+    });
+
   return program;
 }
 

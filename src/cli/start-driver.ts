@@ -1,5 +1,6 @@
 import { SparkConf } from "../api/conf.ts";
 import { prelaunchExecutors } from "../backend/local/launch.ts";
+import { loadDashboard } from "../console/dashboard/attach.ts";
 import { applySettings } from "./command-settings.ts";
 import { showWholeErrors } from "./error-text.ts";
 import { EXIT } from "./exit.ts";
@@ -31,6 +32,9 @@ export async function startDriver(options: RunOptions, role: DriverRole): Promis
       count: hasOneExecutor ? 1 : undefined,
     });
   }
+
+  // A short job could otherwise be over, and the process gone, before its summary can be drawn.
+  if (settings.progress === "dashboard") await loadDashboard();
 
   process.on("SIGTERM", () => exitSoon(EXIT.terminated));
   process.on("SIGHUP", () => exitSoon(EXIT.hungUp));

@@ -1,11 +1,12 @@
 import type { ListenerBus } from "../events/listener-bus.ts";
 import { StatusStore } from "../events/status-store.ts";
+import { attachDashboard } from "./dashboard/attach.ts";
 import { ConsoleLog } from "./log.ts";
 import { StageBar } from "./stage-bar.ts";
 
 export interface ConsoleOptions {
   readonly logLevel: string;
-  readonly progress: "bar" | "none";
+  readonly progress: "bar" | "dashboard" | "none";
 }
 
 export interface AttachedConsole {
@@ -21,19 +22,20 @@ export interface AttachedConsole {
   close(): void;
 }
 
-/** Shows a context's events on stderr: the log and, if asked for, the stage bar. */
+/** Shows a context's events on stderr: the log and, if asked for, the bar or the dashboard. */
 export function attachConsole(bus: ListenerBus, options: ConsoleOptions): AttachedConsole {
   const log = new ConsoleLog(options.logLevel);
   bus.add(log);
-  const detachBar = options.progress === "bar" ? attachBar(bus) : undefined;
+  const attachProgress = { bar: attachBar, dashboard: attachDashboard, none: undefined };
+  const detachProgress = attachProgress[options.progress]?.(bus);
   return {
     setLogLevel: (level) => log.setLevel(level),
     print: (component, message) =>
       log.write({ time: bus.now(), level: "info", component, message }),
-    relaysOutput: detachBar !== undefined && process.stderr.isTTY === true,
+    relaysOutput: detachProgress !== undefined && process.stderr.isTTY === true,
     close() {
       bus.remove(log);
-      detachBar?.();
+      detachProgress?.();
     },
   };
 }

@@ -42,10 +42,15 @@ export class StatusLine {
   show(text: string): void {
     if (text === "") return this.wipe();
     if (text === this.shown || this.isMidLine || Date.now() < this.quietUntil) return;
+    this.writeToStderr(this.drawing(text));
+    this.shown = text;
+  }
+
+  /** What to write to put `text` in the place of what is shown, leaving the cursor at its start. */
+  protected drawing(text: string): string {
     // Only a resized terminal makes the text shorter.
     if (text.length < this.shown.length) this.wipe();
-    this.writeToStderr(`\r${text}\r`);
-    this.shown = text;
+    return `\r${text}\r`;
   }
 
   wipe(): void {

@@ -1,0 +1,160 @@
+import { Box, Text } from "ink";
+import type { ReactElement } from "react";
+import { stageFraction, type JobStatus, type StageState } from "../../events/status.ts";
+import { bytes, duration, roughly } from "../quantities.ts";
+import { STATE_WORDS } from "../state-words.ts";
+import { bar, Cell, oneLine, paint, Rest, type Paint } from "./parts.tsx";
+import type { StageTree, TreeRow } from "./stage-tree.ts";
+import type { Rate, Throughput } from "./throughput.ts";
+
+const MARKS: Record<StageState, { readonly sign: string; readonly colour: Paint }> = {
+  pending: { sign: "○", colour: paint.dim },
+  active: { sign: "●", colour: paint.cyan },
+  complete: { sign: "✓", colour: paint.green },
+  failed: { sign: "✗", colour: paint.red },
+  skipped: { sign: "◌", colour: paint.dim },
+  unreached: { sign: "○", colour: paint.dim },
+};
+
+/** What a view is drawn for. */
+export interface Frame {
+  readonly width: number;
+  readonly now: number;
+  readonly throughput: Throughput;
+}
+
+interface Figure {
+  readonly title: string;
+  readonly width: number;
+  /** The narrowest frame that has room for it. */
+  readonly from: number;
+  text(row: TreeRow, rate: Rate, now: number): string;
+}
+
+/** In a narrower frame the rates go under the tree. */
+export const WIDTH_FOR_RATES = 76;
+
+const FIGURES: readonly Figure[] = [
+  {
+    title: "time",
+    width: 8,
+    from: 52,
+    text: ({ stage: { info } }, _rate, now) =>
+      duration((info.completionTime ?? now) - (info.submissionTime ?? now)),
+  },
+  {
+    title: "rec/s",
+    width: 7,
+    from: WIDTH_FOR_RATES,
+    text: (_row, rate) => unlessZero(rate.records, roughly),
+  },
+  {
+    title: "bytes/s",
+    width: 9,
+    from: WIDTH_FOR_RATES,
+    text: (_row, rate) => unlessZero(rate.bytes, bytes),
+  },
+  {
+    title: "shuffle",
+    width: 9,
+    from: 96,
+    text: ({ stage }) => unlessZero(stage.metrics.shuffleWriteMetrics.bytesWritten, bytes),
+  },
+  {
+    title: "spill",
+    width: 9,
+    from: 108,
+    text: ({ stage }) =>
+      unlessZero(stage.metrics.diskBytesSpilled, (count) => paint.yellow(bytes(count))),
+  },
+];
+
+interface Columns {
+  readonly bar: number;
+  readonly tasks: number;
+  readonly figures: readonly Figure[];
+}
+
+interface JobProps {
+  readonly job: JobStatus;
+  readonly tree: StageTree;
+  readonly frame: Frame;
+  /** Stands before the job's name: a spinner, or how it ended. */
+  readonly sign: string;
+}
+
+/** A job's name, and under it its stages with a bar each. */
+export function JobView({ job, tree, frame, sign }: JobProps): ReactElement {
+  const columns = columnsFor(tree, frame.width);
+  const name = oneLine(job.description ?? job.name);
+  return (
+    <Box flexDirection="column">
+      <Box>
+        <Rest>{`${sign} ${paint.bold(`Job ${job.jobId}`)} ${name}`}</Rest>
+        <Cell width={columns.tasks}>{paint.dim("tasks")}</Cell>
+        {columns.figures.map(({ title, width }) => (
+          <Cell key={title} width={width}>
+            {paint.dim(title)}
+          </Cell>
+        ))}
+      </Box>
+      {tree.rows.map((row) => (
+        <StageRow key={row.stage.info.stageId} row={row} columns={columns} frame={frame} />
+      ))}
+      {tree.hidden.length > 0 && <Text wrap="truncate">{hiddenText(tree.hidden)}</Text>}
+    </Box>
+  );
+}
+
+function columnsFor(tree: StageTree, width: number): Columns {
+  const mostTasks = Math.max(0, ...tree.rows.map(({ stage }) => stage.info.numTasks));
+  const tasks = Math.max(7, 2 * String(mostTasks).length + 3);
+  const figures = FIGURES.filter(({ from }) => width >= from);
+  const free = figures.reduce((left, figure) => left - figure.width, width - tasks);
+  return { tasks, figures, bar: free < 20 ? 0 : Math.min(30, Math.floor(free * 0.27)) };
+}
+
+function StageRow(props: { row: TreeRow; columns: Columns; frame: Frame }): ReactElement {
+  const { row, columns, frame } = props;
+  const { stage, state } = row;
+  const { sign, colour } = MARKS[state];
+  const hasRun = state === "active" || state === "complete" || state === "failed";
+  const attempt = stage.info.attemptNumber > 0 ? paint.yellow(` ↻${stage.info.attemptNumber}`) : "";
+  const label = `Stage ${stage.info.stageId}${attempt} ${shortName(stage.info.name)}`;
+  const progress =
+    hasRun || state === "pending"
+      ? bar(hasRun ? stageFraction(stage) : 0, columns.bar, colour)
+      : paint.dim(STATE_WORDS[state].padEnd(columns.bar));
+  const tasks = `${stage.finishedTasks}/${stage.info.numTasks}`;
+  const rate = frame.throughput.of(stage, frame.now);
+  return (
+    <Box>
+      <Rest>{`${paint.dim(row.guide)}${colour(sign)} ${hasRun ? label : paint.dim(label)}`}</Rest>
+      {columns.bar > 0 && <Cell width={columns.bar + 1}>{progress}</Cell>}
+      <Cell width={columns.tasks}>
+        {hasRun ? tasks : paint.dim(state === "skipped" ? "" : tasks)}
+      </Cell>
+      {columns.figures.map(({ title, width, text }) => (
+        <Cell key={title} width={width}>
+          {hasRun ? text(row, rate, frame.now) : ""}
+        </Cell>
+      ))}
+    </Box>
+  );
+}
+
+/** `map at job.ts:7` becomes `map job.ts:7`, with the place set back. */
+function shortName(callSite: string): string {
+  return oneLine(callSite).replace(/ at (.*)/, (_, place: string) => ` ${paint.dim(place)}`);
+}
+
+function unlessZero(count: number, format: (count: number) => string): string {
+  return count > 0 ? format(count) : paint.dim("–");
+}
+
+function hiddenText(hidden: readonly StageState[]): string {
+  const counts = [...new Set(hidden)].map(
+    (state) => `${hidden.filter((other) => other === state).length} ${STATE_WORDS[state]}`,
+  );
+  return paint.dim(`… ${hidden.length} more: ${counts.join(", ")}`);
+}

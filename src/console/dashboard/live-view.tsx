@@ -1,0 +1,144 @@
+import { Box, Text } from "ink";
+import type { ReactElement } from "react";
+import type { StatusStore } from "../../events/status-store.ts";
+import type { ExecutorStatus, StageStatus } from "../../events/status.ts";
+import { sizesOf, totalsOf } from "../../events/totals.ts";
+import { bytes, counted, duration, roughly } from "../quantities.ts";
+import { JobView, WIDTH_FOR_RATES, type Frame } from "./job-view.tsx";
+import { bar, Cell, Facts, oneLine, paint, Rest, totalFacts } from "./parts.tsx";
+import { stageTree } from "./stage-tree.ts";
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const SPINNER_STEP_MS = 200;
+
+const MOST_JOBS = 3;
+const EXECUTOR_BAR = 10;
+
+interface LiveProps {
+  readonly status: StatusStore;
+  readonly frame: Frame;
+  /** The rows that it may take. */
+  readonly height: number;
+}
+
+/** The running jobs, what each executor is doing, and the totals so far. */
+export function LiveView({ status, frame, height }: LiveProps): ReactElement {
+  const active = status.activeJobs();
+  const stageIds = new Set(active.flatMap((job) => job.stageIds));
+  const stages = status.stages().filter(({ info }) => stageIds.has(info.stageId));
+  const executors = status.executors().filter(({ removeTime }) => removeTime === undefined);
+  const failure = latestFailure(stages);
+  const elapsed = frame.now - (active[0]?.submissionTime ?? frame.now);
+
+  // Blank rows and the executors give way first, so that a low terminal still shows the stages.
+  const gap = height >= 12 ? 1 : 0;
+  const footer = (frame.width < WIDTH_FOR_RATES ? 3 : 1) + (failure ? 1 : 0);
+  const body = height - footer - 2 * gap;
+  const executorRows = Math.min(executors.length, Math.max(0, Math.floor((body - 2) / 2)));
+  const jobs = active.slice(0, Math.max(1, Math.min(MOST_JOBS, (body - executorRows) >> 2)));
+  const stageRows = Math.max(1, Math.floor((body - executorRows) / jobs.length) - 1);
+
+  const sign = paint.cyan(SPINNER[Math.floor(frame.now / SPINNER_STEP_MS) % SPINNER.length]);
+  const facts = [
+    paint.bold(duration(elapsed)),
+    ...(active.length > jobs.length ? [`${active.length} jobs running`] : []),
+    ...(frame.width < WIDTH_FOR_RATES ? rateFacts(status, frame) : []),
+    ...totalFacts(totalsOf(stages)),
+  ];
+  return (
+    <Box flexDirection="column" rowGap={gap}>
+      <Box flexDirection="column">
+        {jobs.map((job) => (
+          <JobView
+            key={job.jobId}
+            job={job}
+            tree={stageTree(status, job, stageRows)}
+            frame={frame}
+            sign={sign}
+          />
+        ))}
+      </Box>
+      {executorRows > 0 && <Executors executors={executors} rows={executorRows} frame={frame} />}
+      <Box flexDirection="column">
+        <Facts facts={facts} />
+        {failure && <Text wrap="truncate">{paint.yellow(`↻ ${failure}`)}</Text>}
+      </Box>
+    </Box>
+  );
+}
+
+function rateFacts(status: StatusStore, { throughput, now }: Frame): string[] {
+  const rates = status.activeStages().map((stage) => throughput.of(stage, now));
+  return [
+    `${roughly(rates.reduce((sum, rate) => sum + rate.records, 0))} ${paint.dim("rec/s")}`,
+    `${bytes(rates.reduce((sum, rate) => sum + rate.bytes, 0))}${paint.dim("/s")}`,
+  ];
+}
+
+function latestFailure(stages: readonly StageStatus[]): string | undefined {
+  const task = stages
+    .findLast(({ failedTasks }) => failedTasks > 0)
+    ?.endedTasks.findLast(
+      ({ reason }) => reason?.kind !== "Success" && reason?.kind !== "TaskKilled",
+    );
+  if (!task?.reason || task.reason.kind === "Success") return undefined;
+  const place = `stage ${task.stageId}, partition ${task.info.partitionId}`;
+  return `${place}: ${oneLine(task.reason.description)}`;
+}
+
+interface ExecutorsProps {
+  readonly executors: readonly ExecutorStatus[];
+  readonly rows: number;
+  readonly frame: Frame;
+}
+
+function Executors({ executors, rows, frame }: ExecutorsProps): ReactElement {
+  const shown = executors.slice(0, executors.length > rows ? rows - 1 : rows);
+  const others = executors.slice(shown.length);
+  const busy = others.filter(({ runningTasks }) => runningTasks.size > 0).length;
+  const idWidth = Math.max(0, ...shown.map(({ executorId }) => executorId.length));
+  const rest = counted(others.length, shown.length > 0 ? "more executor" : "executor");
+  return (
+    <Box flexDirection="column">
+      {shown.map((executor) => (
+        <ExecutorRow key={executor.executorId} {...{ executor, idWidth, frame }} />
+      ))}
+      {others.length > 0 && <Text wrap="truncate">{paint.dim(`… ${rest}, ${busy} busy`)}</Text>}
+    </Box>
+  );
+}
+
+interface ExecutorProps {
+  readonly executor: ExecutorStatus;
+  readonly idWidth: number;
+  readonly frame: Frame;
+}
+
+function ExecutorRow({ executor, idWidth, frame: { width, now } }: ExecutorProps): ReactElement {
+  const name = `${paint.dim("Executor")} ${oneLine(executor.executorId).padEnd(idWidth)}`;
+  const [task, ...others] = executor.runningTasks.values();
+  if (!task) return <Text wrap="truncate">{`${name}  ${paint.dim("idle")}`}</Text>;
+
+  const { partitionId, attemptNumber, launchTime } = task.info;
+  const { inputRecords, shuffleReadRecords } = sizesOf(task.metrics);
+  const records = inputRecords + shuffleReadRecords;
+  const doing = [
+    `stage ${task.stageId}, partition ${partitionId}`,
+    attemptNumber > 0 ? paint.yellow(` ↻${attemptNumber}`) : "",
+    others.length > 0 ? paint.dim(` +${others.length}`) : "",
+  ];
+  return (
+    <Box width={Math.min(width, 74 + idWidth)}>
+      <Rest>{`${name}  ${doing.join("")}`}</Rest>
+      {width >= 56 && (
+        <Cell width={EXECUTOR_BAR + 1}>
+          {task.fraction === undefined ? "" : bar(task.fraction, EXECUTOR_BAR, paint.cyan)}
+        </Cell>
+      )}
+      {width >= 42 && <Cell width={8}>{duration(now - launchTime)}</Cell>}
+      {width >= 70 && (
+        <Cell width={15}>{records > 0 ? `${roughly(records)} ${paint.dim("records")}` : ""}</Cell>
+      )}
+    </Box>
+  );
+}

@@ -1,0 +1,73 @@
+/** The small pieces that the dashboard's views share. */
+import { Chalk } from "chalk";
+import { Box, Text } from "ink";
+import type { ReactElement } from "react";
+import type { Totals } from "../../events/totals.ts";
+import { hasColour } from "../colour.ts";
+import { showControls } from "../control-characters.ts";
+import { bytes, counted } from "../quantities.ts";
+
+/** ink's own colours go by what stdout is, and the dashboard is on stderr. */
+export const paint = new Chalk({ level: hasColour(process.stderr) ? 1 : 0 });
+
+export type Paint = (text: string) => string;
+
+/** Names and messages are cut before ink measures them, as one can be megabytes long. */
+const LONGEST_TEXT = 500;
+
+/** A user's text as one line that cannot steer the terminal. */
+export function oneLine(text: string): string {
+  return showControls(text.slice(0, LONGEST_TEXT).split(/\r?\n/, 1)[0].replaceAll("\t", " "));
+}
+
+/** A column of figures, set to the right. */
+export function Cell({ width, children }: { width: number; children: string }): ReactElement {
+  return (
+    <Box width={width} flexShrink={0} justifyContent="flex-end">
+      <Text wrap="truncate">{children}</Text>
+    </Box>
+  );
+}
+
+/** Text that takes the room that is left, and is cut to fit it. */
+export function Rest({ children }: { children: string }): ReactElement {
+  return (
+    <Box flexBasis={0} flexGrow={1} minWidth={0}>
+      <Text wrap="truncate">{children}</Text>
+    </Box>
+  );
+}
+
+export function bar(fraction: number, width: number, colour: Paint): string {
+  const halves = Math.floor(Math.min(1, fraction) * width * 2);
+  const done = "━".repeat(halves >> 1) + (halves % 2 === 1 ? "╸" : "");
+  return colour(done) + paint.dim("─".repeat(width - done.length));
+}
+
+/** Short facts side by side, on as many rows as they need. */
+export function Facts({ facts }: { facts: readonly string[] }): ReactElement {
+  return (
+    <Box flexWrap="wrap" columnGap={3}>
+      {facts.map((fact, index) => (
+        <Text key={index} wrap="truncate">
+          {fact}
+        </Text>
+      ))}
+    </Box>
+  );
+}
+
+/** What was read, shuffled, spilled and written. Spill and retries stand out when there are any. */
+export function totalFacts(totals: Totals): string[] {
+  const size = (label: string, count: number): string => `${paint.dim(label)} ${bytes(count)}`;
+  const retries = counted(totals.retries, "retry", "retries");
+  return [
+    ...(totals.inputBytes > 0 ? [size("read", totals.inputBytes)] : []),
+    size("shuffled", totals.shuffleWriteBytes),
+    totals.spilledBytes > 0
+      ? paint.yellow(`spilled ${bytes(totals.spilledBytes)}`)
+      : paint.dim("no spill"),
+    ...(totals.outputBytes > 0 ? [size("wrote", totals.outputBytes)] : []),
+    totals.retries > 0 ? paint.yellow(retries) : paint.dim("no retries"),
+  ];
+}

@@ -1,0 +1,85 @@
+import type { StatusStore } from "../../events/status-store.ts";
+import type { JobStatus, StageState, StageStatus } from "../../events/status.ts";
+import { stateInJob } from "../../events/totals.ts";
+
+/** A long chain of stages stops stepping to the right here. */
+const DEEPEST_INDENT = 4;
+
+/** Which stages stay when there is no room for all. */
+const INTEREST: Record<StageState, number> = {
+  active: 0,
+  failed: 0,
+  complete: 1,
+  pending: 1,
+  unreached: 2,
+  skipped: 2,
+};
+
+export interface TreeRow {
+  readonly stage: StageStatus;
+  readonly state: StageState;
+  /** The lines that lead to it, such as `│ └─`. */
+  readonly guide: string;
+}
+
+export interface StageTree {
+  readonly rows: readonly TreeRow[];
+  /** The state of each stage for which there was no room. */
+  readonly hidden: readonly StageState[];
+}
+
+/** A job's stages in at most `room` rows: the result stage, and under each those that feed it. */
+export function stageTree(status: StatusStore, job: JobStatus, room: number): StageTree {
+  const stages = job.stageIds.flatMap((stageId) => status.stage(stageId) ?? []);
+  // One row goes to saying what is left out.
+  const count = stages.length > room ? Math.max(1, room - 1) : room;
+  const shown = new Set(byInterest(stages, job).slice(0, count));
+  const feeders = feedersAmong(shown, stages);
+
+  const rows: TreeRow[] = [];
+  const toVisit = (feeders.get(undefined) ?? []).map((stage) => ({ stage, guide: "" })).reverse();
+  for (let next = toVisit.pop(); next; next = toVisit.pop()) {
+    const { stage, guide } = next;
+    rows.push({ stage, guide, state: stateInJob(stage, job) });
+    const indent = guide.replace("├─", "│ ").replace("└─", "  ");
+    const isDeep = indent.length >= 2 * DEEPEST_INDENT;
+    const branches = (feeders.get(stage) ?? []).map((feeder, index, all) => ({
+      stage: feeder,
+      guide: isDeep ? indent : indent + (index === all.length - 1 ? "└─" : "├─"),
+    }));
+    toVisit.push(...branches.reverse());
+  }
+  const hidden = stages.filter((stage) => !shown.has(stage)).map((stage) => stateInJob(stage, job));
+  return { rows, hidden };
+}
+
+/** Running and failed stages first. Then those next to them or, once the job is over, the slowest. */
+function byInterest(stages: readonly StageStatus[], job: JobStatus): StageStatus[] {
+  const focus = stages.find(({ state }) => state === "active")?.info.stageId;
+  const rank = ({ info }: StageStatus): number =>
+    focus === undefined
+      ? (info.submissionTime ?? 0) - (info.completionTime ?? info.submissionTime ?? 0)
+      : Math.abs(info.stageId - focus);
+  return stages.toSorted(
+    (a, b) =>
+      INTEREST[stateInJob(a, job)] - INTEREST[stateInJob(b, job)] ||
+      rank(a) - rank(b) ||
+      b.info.stageId - a.info.stageId,
+  );
+}
+
+/** Hangs each shown stage, once, under the nearest shown stage that it feeds, or under undefined. */
+function feedersAmong(
+  shown: ReadonlySet<StageStatus>,
+  stages: readonly StageStatus[],
+): Map<StageStatus | undefined, StageStatus[]> {
+  const feeders = new Map<StageStatus | undefined, StageStatus[]>();
+  const consumers = new Map<number, StageStatus | undefined>();
+  // A stage is made after its parents, so this order meets every consumer before its feeders.
+  for (const stage of stages.toSorted((a, b) => b.info.stageId - a.info.stageId)) {
+    const consumer = consumers.get(stage.info.stageId);
+    if (shown.has(stage)) feeders.set(consumer, [stage, ...(feeders.get(consumer) ?? [])]);
+    for (const id of stage.info.parentIds) consumers.set(id, shown.has(stage) ? stage : consumer);
+  }
+  return feeders;
+}

@@ -1,0 +1,47 @@
+import type { StageStatus } from "../../events/status.ts";
+import { sizesOf } from "../../events/totals.ts";
+
+/** Long enough to smooth over the gaps between tasks' reports, short enough to show a stall. */
+const WINDOW_MS = 3000;
+
+export interface Rate {
+  readonly records: number;
+  readonly bytes: number;
+}
+
+interface Sample extends Rate {
+  readonly time: number;
+}
+
+/** How fast stages read, a second: lately for a running stage, on average for one that has ended. */
+export class Throughput {
+  private readonly samples = new WeakMap<StageStatus, Sample[]>();
+
+  of(stage: StageStatus, now: number): Rate {
+    const start = { time: stage.info.submissionTime ?? now, records: 0, bytes: 0 };
+    const latest = { time: stage.info.completionTime ?? now, ...amountRead(stage) };
+    if (stage.state !== "active") return rateBetween(start, latest);
+
+    const samples = this.samples.get(stage) ?? [start];
+    this.samples.set(stage, samples);
+    samples.push(latest);
+    while (now - samples[1].time >= WINDOW_MS) samples.shift();
+    return rateBetween(samples[0], latest);
+  }
+}
+
+function amountRead(stage: StageStatus): Rate {
+  const sizes = sizesOf(stage.metrics);
+  return {
+    records: sizes.inputRecords + sizes.shuffleReadRecords,
+    bytes: sizes.inputBytes + sizes.shuffleReadBytes,
+  };
+}
+
+function rateBetween(from: Sample, to: Sample): Rate {
+  const seconds = Math.max(1, to.time - from.time) / 1000;
+  return {
+    records: Math.max(0, to.records - from.records) / seconds,
+    bytes: Math.max(0, to.bytes - from.bytes) / seconds,
+  };
+}

@@ -1,0 +1,36 @@
+/** How the dashboard and the report write numbers. */
+import prettyBytes from "pretty-bytes";
+import prettyMilliseconds from "pretty-ms";
+
+const WHOLE = new Intl.NumberFormat("en");
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** Such as `1.34 MB`. */
+export function bytes(count: number): string {
+  return prettyBytes(Math.round(count));
+}
+
+/** Such as `340ms`, `3.4s` or `2m 5s`. */
+export function duration(milliseconds: number): string {
+  const whole = Math.max(0, Math.round(milliseconds));
+  return prettyMilliseconds(whole, {
+    unitCount: 2,
+    secondsDecimalDigits: whole < 60_000 ? 1 : 0,
+    keepDecimalsOnWholeSeconds: true,
+  });
+}
+
+/** Such as `1,234,567`. */
+export function exactly(count: number): string {
+  return WHOLE.format(count);
+}
+
+/** Such as `1.23M`. */
+export function roughly(count: number): string {
+  return COMPACT.format(Math.round(count));
+}
+
+/** Such as `1 task` or `1,200 tasks`. */
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${exactly(count)} ${count === 1 ? one : many}`;
+}

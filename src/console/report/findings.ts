@@ -1,0 +1,108 @@
+import { bytes, counted, duration, roughly } from "../quantities.ts";
+import { recordsRead, tasksOf, type ReportStage, type ReportTask } from "./report-data.ts";
+
+/** A task stands out at this many times the typical one, if the difference is also worth having. */
+const SKEW_FACTOR = 3;
+const SKEW_LEAST_MS = 1000;
+const SKEW_LEAST_RECORDS = 50_000;
+
+const LONGEST_QUOTE = 200;
+
+/** Something about a stage that cost time, in plain words. */
+export interface Finding {
+  readonly kind: "skew" | "spill" | "retries";
+  readonly stageId: number;
+  readonly text: string;
+  readonly advice: string;
+}
+
+export function findingsOf(stage: ReportStage): Finding[] {
+  const tasks = tasksOf(stage);
+  const found = { skew: skew(tasks), spill: spill(stage, tasks), retries: retries(stage, tasks) };
+  return (["skew", "spill", "retries"] as const).flatMap((kind) => {
+    const words = found[kind];
+    return words ? [{ kind, stageId: stage.stageId, ...words }] : [];
+  });
+}
+
+type Words = Pick<Finding, "text" | "advice"> | undefined;
+
+export function median(values: readonly number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1];
+}
+
+function skew(attempts: readonly ReportTask[]): Words {
+  const tasks = attempts.filter(({ outcome }) => outcome === "done");
+  if (tasks.length < 2) return undefined;
+  const timeOf = (task: ReportTask): number => task.runTime || task.duration;
+  const slowest = outlier(tasks, timeOf, SKEW_LEAST_MS);
+  const worst = slowest ?? outlier(tasks, (task) => task.shuffleReadRecords, SKEW_LEAST_RECORDS);
+  if (!worst) return undefined;
+
+  const others = tasks.filter((task) => task !== worst);
+  const [records, typicalRecords] = [recordsRead(worst), median(others.map(recordsRead))];
+  const [time, typicalTime] = [timeOf(worst), median(others.map(timeOf))];
+  const took = `took ${duration(time)} where a typical task took ${duration(typicalTime)}`;
+  if (records < 2 * typicalRecords || records === 0) {
+    return {
+      text: `Partition ${worst.partitionId} ${took}, though it did not read much more.`,
+      advice:
+        "Some of its records are slow to process, or it waited for something outside. " +
+        "More partitions let the other executors share that work.",
+    };
+  }
+  const share = Math.floor((100 * records) / tasks.reduce((sum, t) => sum + recordsRead(t), 0));
+  const part =
+    share >= 10 ? `, ${share}% of the stage's,` : `, against ${roughly(typicalRecords)},`;
+  return {
+    text: `Partition ${worst.partitionId} read ${roughly(records)} records${part} and ${took}.`,
+    advice:
+      worst.shuffleReadRecords > worst.inputRecords
+        ? "A few keys probably hold most of the records. Combine before the shuffle, as " +
+          "reduceByKey does, or filter out or split those keys."
+        : "Its input is larger than the others', as with a big gzip file, which cannot be " +
+          "split. Call repartition after reading it.",
+  };
+}
+
+/** The task with the largest measure, if it stands far above the others. */
+function outlier(
+  tasks: readonly ReportTask[],
+  measure: (task: ReportTask) => number,
+  leastGap: number,
+): ReportTask | undefined {
+  const largest = tasks.reduce((a, b) => (measure(b) > measure(a) ? b : a));
+  const typical = median(tasks.filter((task) => task !== largest).map(measure));
+  const isFarAbove = measure(largest) >= Math.max(SKEW_FACTOR * typical, typical + leastGap);
+  return isFarAbove ? largest : undefined;
+}
+
+function spill({ totals }: ReportStage, tasks: readonly ReportTask[]): Words {
+  if (totals.spilledBytes === 0) return undefined;
+  const count = tasks.filter(({ spilledBytes }) => spilledBytes > 0).length;
+  const who = count > 0 ? counted(count, "task") : "Tasks";
+  return {
+    text: `${who} ran short of memory and spilled ${bytes(totals.spilledBytes)} to disk.`,
+    advice: "That costs time, not results. More partitions or --executor-memory would avoid it.",
+  };
+}
+
+function retries(stage: ReportStage, tasks: readonly ReportTask[]): Words {
+  const { retries } = stage.totals;
+  const sentences = [];
+  if (retries > 0) {
+    const what = retries === 1 ? "A task failed and was" : `Tasks failed ${retries} times and were`;
+    sentences.push(`${what} tried again.`);
+  }
+  if (stage.attempts > 1) {
+    sentences.push(`The stage ran ${stage.attempts} times, because shuffle output was lost.`);
+  }
+  if (sentences.length === 0) return undefined;
+  const error = tasks.find(({ outcome }) => outcome === "failed")?.error.split("\n", 1)[0];
+  return {
+    text: sentences.join(" "),
+    advice: error
+      ? `The first error was: ${error.slice(0, LONGEST_QUOTE)}`
+      : "The list of executors shows whether one of them died.",
+  };
+}

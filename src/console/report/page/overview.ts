@@ -1,0 +1,100 @@
+import { bytes, counted, duration, exactly, roughly } from "../../quantities.ts";
+import type { Finding } from "../findings.ts";
+import { html, type Child } from "./dom.ts";
+import { linkTo, type Run } from "./run.ts";
+import { badge, button, figures } from "./widgets.ts";
+
+const FINDINGS_AT_FIRST = 4;
+
+export function overview(run: Run): Child {
+  const { application, lastTime, totals, jobs, stages, executors } = run.data;
+  const started = new Date(application.startTime).toLocaleString(undefined, {
+    dateStyle: "medium",
+    timeStyle: "medium",
+  });
+  const about = [started, application.sparkProperties["spark.master"], application.appId];
+  const ran = stages.filter(({ submissionTime }) => submissionTime !== undefined).length;
+  const records = (count: number): string => `${roughly(count)} records`;
+  return [
+    html(
+      "header",
+      {},
+      html("p", { class: "brand" }, "vonk report"),
+      html("div", { class: "title" }, html("h1", {}, application.appName), outcome(run)),
+      html("p", { class: "muted" }, about.filter(Boolean).join(" · ")),
+    ),
+    figures([
+      ["Time", duration(lastTime - application.startTime), counted(executors.length, "executor")],
+      ["Jobs", exactly(jobs.length), `${counted(ran, "stage")} run`],
+      ["Tasks", exactly(totals.finishedTasks), counted(totals.retries, "retry", "retries")],
+      ["Read", bytes(totals.inputBytes), records(totals.inputRecords)],
+      ["Shuffled", bytes(totals.shuffleWriteBytes), records(totals.shuffleWriteRecords)],
+      totals.spilledBytes > 0 && ["Spilled", bytes(totals.spilledBytes), "to disk"],
+      totals.outputRecords > 0 && [
+        "Written",
+        bytes(totals.outputBytes),
+        records(totals.outputRecords),
+      ],
+    ]),
+    forgottenNote(run),
+    jobs.length > 0 && findings(run),
+  ];
+}
+
+function outcome({ data: { jobs, application } }: Run): HTMLElement {
+  const failed = jobs.filter(({ state }) => state === "failed").length;
+  if (failed > 0) return badge("failed", `${counted(failed, "job")} failed`);
+  if (application.endTime === undefined) return badge("active", "the log stops before the end");
+  if (jobs.some(({ state }) => state === "running")) return badge("active", "stopped early");
+  if (jobs.length === 0) return badge("skipped", "no jobs");
+  return badge("complete", `${counted(jobs.length, "job")} succeeded`);
+}
+
+function forgottenNote({ data: { forgotten } }: Run): Child {
+  const parts = (["job", "stage", "task"] as const)
+    .filter((kind) => forgotten[`${kind}s`] > 0)
+    .map((kind) => counted(forgotten[`${kind}s`], kind));
+  if (parts.length === 0) return undefined;
+  const list = new Intl.ListFormat("en").format(parts);
+  return html("p", { class: "muted" }, `This run was long, so its earliest ${list} are left out.`);
+}
+
+function findings(run: Run): HTMLElement {
+  if (run.findings.length === 0) {
+    return html("p", { class: "all-clear" }, "No skew, spill or retries.");
+  }
+  const item = (finding: Finding): HTMLElement => {
+    const job = run.jobThatRan(finding.stageId);
+    const href = job && linkTo(job, finding.stageId);
+    const link = html("a", { href, "data-reveals": "stage" }, `Stage ${finding.stageId}`);
+    return findingItem(finding, [link, ": "]);
+  };
+  const list = html(
+    "ul",
+    { class: "findings" },
+    run.findings.slice(0, FINDINGS_AT_FIRST).map(item),
+  );
+  const rest = run.findings.slice(FINDINGS_AT_FIRST);
+  const more = button(`Show ${exactly(rest.length)} more`, () => {
+    const items = rest.map(item);
+    for (const each of items) list.append(each);
+    items[0].querySelector("a")?.focus();
+    more.remove();
+  });
+  return html(
+    "section",
+    { class: "card", id: "findings" },
+    html("h2", {}, "Worth a look"),
+    list,
+    rest.length > 0 && more,
+  );
+}
+
+export function findingItem({ kind, text, advice }: Finding, lead?: Child): HTMLElement {
+  return html(
+    "li",
+    {},
+    badge("finding", kind),
+    html("p", {}, lead, text, " ", html("span", { class: "muted" }, advice)),
+  );
+}

@@ -1,0 +1,101 @@
+/** What a report's page is given: the status store as plain data. */
+import type { RddInfo } from "../../events/events.ts";
+import type {
+  ApplicationStatus,
+  CachedRddStatus,
+  JobStatus,
+  StageState,
+} from "../../events/status.ts";
+import { SIZE_NAMES, type Sizes, type Totals } from "../../events/totals.ts";
+
+export interface ReportData {
+  /** Its settings are redacted. */
+  readonly application: ApplicationStatus;
+  /** When the run ended or, if it has not, the time of the last thing that is known of it. */
+  readonly lastTime: number;
+  readonly totals: Totals;
+  readonly jobs: readonly ReportJob[];
+  readonly stages: readonly ReportStage[];
+  readonly rdds: readonly ReportRdd[];
+  readonly executors: readonly ReportExecutor[];
+  readonly forgotten: { readonly jobs: number; readonly stages: number; readonly tasks: number };
+}
+
+export interface ReportJob extends JobStatus {
+  /** Those that it did not have to run, though another job may have. */
+  readonly skippedStageIds: readonly number[];
+}
+
+/** A stage with all its attempts. */
+export interface ReportStage {
+  readonly stageId: number;
+  readonly name: string;
+  readonly state: StageState;
+  readonly attempts: number;
+  readonly numTasks: number;
+  readonly parentIds: readonly number[];
+  /** Parents before children. */
+  readonly rddIds: readonly number[];
+  readonly submissionTime?: number;
+  readonly completionTime?: number;
+  readonly failureReason?: string;
+  readonly totals: Totals;
+  readonly tasks: readonly PackedTask[];
+}
+
+export type ReportRdd = RddInfo & CachedRddStatus;
+
+export interface ReportExecutor {
+  readonly executorId: string;
+  readonly addTime: number;
+  readonly removeTime?: number;
+  readonly removeReason?: string;
+  readonly finishedTasks: number;
+  readonly failedTasks: number;
+}
+
+export type TaskOutcome = "done" | "failed" | "killed" | "unfinished";
+
+export interface ReportTask extends Sizes {
+  readonly partitionId: number;
+  readonly attemptNumber: number;
+  readonly executorId: string;
+  /** Milliseconds after the start of its stage. */
+  readonly start: number;
+  readonly duration: number;
+  /** The part of its duration that it spent working, without the wait for an executor to start. */
+  readonly runTime: number;
+  readonly outcome: TaskOutcome;
+  /** Why it failed or was killed; otherwise empty. */
+  readonly error: string;
+}
+
+const TASK_FIELDS = [
+  "partitionId",
+  "attemptNumber",
+  "executorId",
+  "start",
+  "duration",
+  "runTime",
+  "outcome",
+  "error",
+  ...SIZE_NAMES,
+] as const satisfies readonly (keyof ReportTask)[];
+
+/** A task without the names of its fields, which would be most of a large report. */
+export type PackedTask = readonly (string | number)[];
+
+export function packTask(task: ReportTask): PackedTask {
+  return TASK_FIELDS.map((field) => task[field]);
+}
+
+export function tasksOf(stage: ReportStage): ReportTask[] {
+  return stage.tasks.map((values) => {
+    const entries = TASK_FIELDS.map((field, index) => [field, values[index]]);
+    return Object.fromEntries(entries) as ReportTask;
+  });
+}
+
+export function recordsRead(sizes: Sizes): number {
+  return sizes.inputRecords + sizes.shuffleReadRecords;
+}

@@ -1,0 +1,125 @@
+import type { TaskEndReason } from "../../events/events.ts";
+import { redactAll } from "../../events/redaction.ts";
+import { StatusStore } from "../../events/status-store.ts";
+import type { JobStatus, StageStatus, TaskStatus } from "../../events/status.ts";
+import { sizesOf, stateInJob, totalsOf } from "../../events/totals.ts";
+import {
+  packTask,
+  type ReportData,
+  type ReportJob,
+  type ReportRdd,
+  type ReportStage,
+  type ReportTask,
+  type TaskOutcome,
+} from "./report-data.ts";
+
+/** Each of thousands of failed tasks may carry a long error. A job's own error is kept whole. */
+const LONGEST_TASK_ERROR = 2000;
+
+/** Each job of an iterative program lists all earlier stages again, as skipped ones. */
+export function storeForReport(): StatusStore {
+  return new StatusStore({ stages: 20_000 });
+}
+
+/** The store must have seen the application's start. */
+export function snapshot(status: StatusStore): ReportData {
+  const application = status.application!;
+  const attempts = status.stages();
+  const lastTime = application.endTime ?? lastTimeIn(status);
+  const attemptsById = new Map<number, StageStatus[]>();
+  const rdds = new Map<number, ReportRdd>();
+  for (const stage of attempts) {
+    const { stageId, rddInfos } = stage.info;
+    attemptsById.set(stageId, [...(attemptsById.get(stageId) ?? []), stage]);
+    for (const rdd of rddInfos) {
+      // An RDD that was cached for a while stays marked, as that explains the stages of that time.
+      if (rdds.has(rdd.id) && !rdd.storageLevel.useMemory && !rdd.storageLevel.useDisk) continue;
+      rdds.set(rdd.id, { ...rdd, ...status.cachedRdd(rdd.id) });
+    }
+  }
+  return {
+    application: { ...application, sparkProperties: redactAll(application.sparkProperties) },
+    lastTime,
+    totals: totalsOf(attempts),
+    jobs: status.jobs().map((job) => reportJob(job, status)),
+    stages: [...attemptsById.values()].map((stage) => reportStage(stage, lastTime)),
+    rdds: [...rdds.values()],
+    executors: status.executors().map((executor) => ({ ...executor, runningTasks: undefined })),
+    forgotten: status.forgotten,
+  };
+}
+
+function lastTimeIn(status: StatusStore): number {
+  const jobTimes = status.jobs().map((job) => job.completionTime ?? job.submissionTime);
+  const taskTimes = status
+    .stages()
+    .flatMap((stage) => [
+      stage.info.submissionTime ?? 0,
+      ...allTasks(stage).map(({ info }) => info.finishTime ?? info.launchTime),
+    ]);
+  return [...jobTimes, ...taskTimes].reduce(
+    (a, b) => Math.max(a, b),
+    status.application!.startTime,
+  );
+}
+
+function allTasks(stage: StageStatus): TaskStatus[] {
+  return [...stage.endedTasks, ...stage.runningTasks.values()];
+}
+
+function reportJob(job: JobStatus, status: StatusStore): ReportJob {
+  const skippedStageIds = job.stageIds.filter((stageId) => {
+    const stage = status.stage(stageId);
+    return stage && stateInJob(stage, job) === "skipped";
+  });
+  return { ...job, skippedStageIds };
+}
+
+function reportStage(attempts: readonly StageStatus[], lastTime: number): ReportStage {
+  const first = attempts[0].info;
+  const { info, state } = attempts.at(-1)!;
+  const submissionTime = first.submissionTime ?? info.submissionTime;
+  const tasks = attempts
+    .flatMap(allTasks)
+    .map((task) => reportTask(task, submissionTime ?? 0, info.completionTime ?? lastTime));
+  return {
+    stageId: info.stageId,
+    name: info.name,
+    state,
+    attempts: attempts.length,
+    numTasks: first.numTasks,
+    parentIds: info.parentIds,
+    rddIds: info.rddInfos.map(({ id }) => id).sort((a, b) => a - b),
+    submissionTime,
+    completionTime: info.completionTime,
+    failureReason: info.failureReason,
+    totals: totalsOf(attempts),
+    tasks: tasks.map(packTask),
+  };
+}
+
+function reportTask(task: TaskStatus, stageStart: number, stageEnd: number): ReportTask {
+  const { info, metrics, reason } = task;
+  const duration = Math.max(0, Math.round((info.finishTime ?? stageEnd) - info.launchTime));
+  return {
+    partitionId: info.partitionId,
+    attemptNumber: info.attemptNumber,
+    executorId: info.executorId,
+    start: Math.max(0, Math.round(info.launchTime - stageStart)),
+    duration,
+    runTime: Math.round(metrics.executorRunTime),
+    outcome: outcomeOf(reason),
+    error: errorOf(reason).slice(0, LONGEST_TASK_ERROR),
+    ...sizesOf(metrics),
+  };
+}
+
+function outcomeOf(reason: TaskEndReason | undefined): TaskOutcome {
+  if (reason === undefined) return "unfinished";
+  if (reason.kind === "Success") return "done";
+  return reason.kind === "TaskKilled" ? "killed" : "failed";
+}
+
+function errorOf(reason: TaskEndReason | undefined): string {
+  return reason === undefined || reason.kind === "Success" ? "" : reason.description;
+}

@@ -1,0 +1,103 @@
+import { closeSync, existsSync, mkdirSync, openSync, renameSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { SparkException } from "../../records/errors.ts";
+import type { ListenerBus } from "../listener-bus.ts";
+import { IN_PROGRESS } from "./format.ts";
+import { sparkJsonListener } from "./to-spark-json.ts";
+
+const BUFFER_CHARACTERS = 64 * 1024;
+
+/** As in Spark: settings and error messages are not for every user of the machine. */
+const FILE_MODE = 0o660;
+
+/**
+ * Writes the bus's events to `<dir>/<appId>.inprogress`, which loses that ending when the
+ * application ends. Call it before the application starts. It throws if the file cannot be made.
+ */
+export function attachEventLog(bus: ListenerBus, dir: string, appId: string): void {
+  const file = new LogFile(dir, appId, bus.logger("EventLoggingListener").error);
+  bus.add(sparkJsonListener((line) => file.append(line)));
+  // Whatever kills the driver, the log holds every stage that had begun.
+  const flush = (): void => file.flush();
+  bus.add({
+    onApplicationStart: flush,
+    onStageSubmitted: flush,
+    onJobEnd: flush,
+    onApplicationEnd: () => file.finish(),
+  });
+}
+
+/** Its writes are synchronous, so that it can also be finished while the process exits. */
+class LogFile {
+  private readonly path: string;
+  private descriptor: number | undefined;
+  private buffered = "";
+
+  constructor(
+    dir: string,
+    appId: string,
+    private readonly complain: (message: string) => void,
+  ) {
+    try {
+      const folder = localFolder(dir);
+      mkdirSync(folder, { recursive: true });
+      this.path = unusedName(join(folder, appId));
+      this.descriptor = openSync(this.path + IN_PROGRESS, "wx", FILE_MODE);
+    } catch (error) {
+      throw new SparkException(
+        `Cannot write an event log in ${dir}: ${(error as Error).message}. ` +
+          "Set spark.eventLog.dir to a folder on this machine that you may write to.",
+      );
+    }
+  }
+
+  append(line: object): void {
+    if (this.descriptor === undefined) return;
+    this.buffered += `${JSON.stringify(line, wholeNumbers)}\n`;
+    if (this.buffered.length >= BUFFER_CHARACTERS) this.flush();
+  }
+
+  flush(): void {
+    if (this.descriptor === undefined) return;
+    try {
+      writeFileSync(this.descriptor, this.buffered);
+      this.buffered = "";
+    } catch (error) {
+      // The job's results matter more than its log.
+      this.close();
+      this.complain(`The event log ${this.path + IN_PROGRESS} stops here: ${String(error)}`);
+    }
+  }
+
+  finish(): void {
+    this.flush();
+    if (this.descriptor === undefined) return;
+    this.close();
+    renameSync(this.path + IN_PROGRESS, this.path);
+  }
+
+  private close(): void {
+    closeSync(this.descriptor!);
+    this.descriptor = undefined;
+  }
+}
+
+function localFolder(dir: string): string {
+  if (/^file:/i.test(dir)) return fileURLToPath(dir);
+  if (/^\w{2,}:\/\//.test(dir)) throw new Error("only local folders and file: URLs work");
+  return resolve(dir);
+}
+
+/** Applications that start in the same millisecond can have the same id. */
+function unusedName(path: string): string {
+  for (let copy = 0; ; copy++) {
+    const name = copy === 0 ? path : `${path}_${copy}`;
+    if (!existsSync(name) && !existsSync(name + IN_PROGRESS)) return name;
+  }
+}
+
+/** Every number in Spark's format is an integer. */
+function wholeNumbers(_key: string, value: unknown): unknown {
+  return typeof value === "number" ? Math.round(value) : value;
+}

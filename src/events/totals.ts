@@ -1,0 +1,60 @@
+import type { TaskMetrics } from "./events.ts";
+import type { JobStatus, StageState, StageStatus } from "./status.ts";
+
+/** The sizes in task metrics, side by side. */
+export const SIZE_NAMES = [
+  "inputBytes",
+  "inputRecords",
+  "shuffleReadBytes",
+  "shuffleReadRecords",
+  "shuffleWriteBytes",
+  "shuffleWriteRecords",
+  "outputBytes",
+  "outputRecords",
+  "spilledBytes",
+] as const;
+
+export type Sizes = Record<(typeof SIZE_NAMES)[number], number>;
+
+/** What some stages have done between them. */
+export interface Totals extends Sizes {
+  finishedTasks: number;
+  /** Failed attempts at a task, but for those that ended their job. */
+  retries: number;
+}
+
+export function sizesOf(metrics: TaskMetrics): Sizes {
+  return {
+    inputBytes: metrics.inputMetrics.bytesRead,
+    inputRecords: metrics.inputMetrics.recordsRead,
+    shuffleReadBytes: metrics.shuffleReadMetrics.totalBytesRead,
+    shuffleReadRecords: metrics.shuffleReadMetrics.recordsRead,
+    shuffleWriteBytes: metrics.shuffleWriteMetrics.bytesWritten,
+    shuffleWriteRecords: metrics.shuffleWriteMetrics.recordsWritten,
+    outputBytes: metrics.outputMetrics.bytesWritten,
+    outputRecords: metrics.outputMetrics.recordsWritten,
+    spilledBytes: metrics.diskBytesSpilled,
+  };
+}
+
+export function totalsOf(stages: readonly StageStatus[]): Totals {
+  const lastAttempts = new Map(stages.map((stage) => [stage.info.stageId, stage]));
+  const parts = stages.map((stage): Totals => {
+    const wasGivenUp = stage.state === "failed" && lastAttempts.get(stage.info.stageId) === stage;
+    return {
+      ...sizesOf(stage.metrics),
+      finishedTasks: stage.finishedTasks,
+      retries: Math.max(0, stage.failedTasks - (wasGivenUp ? 1 : 0)),
+    };
+  });
+  const names = [...SIZE_NAMES, "finishedTasks", "retries"] as const;
+  const sums = names.map((name) => [name, parts.reduce((sum, part) => sum + part[name], 0)]);
+  return Object.fromEntries(sums) as Totals;
+}
+
+/** Jobs can share a stage: one that was complete before a job began is skipped by that job. */
+export function stateInJob(stage: StageStatus, job: JobStatus): StageState {
+  const wasComplete =
+    stage.state === "complete" && (stage.info.completionTime ?? Infinity) < job.submissionTime;
+  return wasComplete ? "skipped" : stage.state;
+}
