@@ -45,6 +45,13 @@ export function readHeader(split: Split): Header | undefined {
       `${rows.place()}: the header holds zero bytes, as UTF-16 does. ${ENCODING_ADVICE}`,
     );
   }
+  if (cells.some((cell) => /^ +".*" *$/.test(cell))) {
+    split.context.warnOnce(
+      "space before quotes",
+      `${rows.place()}: quotes that follow a space are read as part of the cell, here and in ` +
+        "the rows below. Remove the spaces from the file, or the quotes with the parse option.",
+    );
+  }
   const names = cells.map((cell) => cell.trim());
   while (names.length > 1 && names.at(-1) === "") names.pop();
   const problem = rows.problem ?? repeatedName(names);

@@ -88,7 +88,8 @@ class CsvReader implements RecordReader {
     return (
       `the row has ${rows.width} ${rows.width === 1 ? "cell" : "cells"}, but ${model} has ` +
       `${columnCount}. A cell that holds the delimiter, ${JSON.stringify(header.delimiter)}, ` +
-      `needs quotes; if that is not the file's delimiter, pass the delimiter option. ${titleHint}`
+      "needs quotes, with no space before them; if that is not the file's delimiter, pass the " +
+      `delimiter option. ${titleHint}`
     );
   }
 

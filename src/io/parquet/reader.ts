@@ -35,7 +35,6 @@ export async function* readParquet(split: Split): AsyncGenerator<RecordReader> {
   const { source, context } = split;
   const metadata = await readFooter(source);
   const columns = selectColumns(split, metadata);
-  const makeRow = rowMaker(columns.map(({ name }) => name));
   const scan = await decoding(source, () =>
     parquetScan({
       file: asyncBufferOf(source),
@@ -59,17 +58,17 @@ export async function* readParquet(split: Split): AsyncGenerator<RecordReader> {
     );
     for (let rowStart = groupStart; rowStart < groupEnd; rowStart += batchRows) {
       const rowEnd = Math.min(rowStart + batchRows, groupEnd);
-      const values: unknown[][] = [];
+      const values: ArrayLike<unknown>[] = [];
       for (const column of columns) {
         values.push(
           await decoding(source, async () => {
             const raw = await scan.readColumn({ column: column.key, rowStart, rowEnd });
             if (raw.length !== rowEnd - rowStart) throw new Error(`${column.name} lacks values`);
-            return Array.from(raw as ArrayLike<unknown>, column.convert);
+            return raw;
           }),
         );
       }
-      yield new Batch(source.name, rowStart, rowEnd - rowStart, values, makeRow);
+      yield new Batch(source, rowStart, rowEnd, columns, values);
       const share = Math.floor((storedBytes * (rowEnd - rowStart)) / (groupEnd - groupStart));
       const counted = Math.min(uncounted, share);
       uncounted -= counted;
@@ -160,40 +159,55 @@ function asyncBufferOf(source: ByteSource): AsyncBuffer {
   };
 }
 
-/** The library's errors do not say which file they are about. */
 async function decoding<T>(source: ByteSource, operation: () => Promise<T>): Promise<T> {
   try {
     return await operation();
   } catch (error) {
-    if (error instanceof SparkException) throw error;
-    throw new SparkException(
-      `Cannot read the Parquet file ${source.name}: ${(error as Error).message}. ` +
-        "It may be cut short or corrupt.",
-    );
+    throw unreadable(source, error);
   }
 }
 
+/** The library's errors do not say which file they are about. */
+function unreadable(source: ByteSource, error: unknown): SparkException {
+  if (error instanceof SparkException) return error;
+  return new SparkException(
+    `Cannot read the Parquet file ${source.name}: ${(error as Error).message}. ` +
+      "It may be cut short or corrupt.",
+  );
+}
+
+/** Converts each row only when it is asked for, so that its values die young and cheaply. */
 class Batch implements RecordReader {
   private readonly cells: unknown[] = [];
-  private index = 0;
+  private readonly makeRow: RowMaker;
+  private row: number;
 
   constructor(
-    private readonly name: string,
-    private readonly firstRow: number,
-    private readonly length: number,
-    private readonly columns: readonly unknown[][],
-    private readonly makeRow: RowMaker,
-  ) {}
+    private readonly source: ByteSource,
+    private readonly rowStart: number,
+    private readonly rowEnd: number,
+    private readonly columns: readonly Column[],
+    private readonly values: readonly ArrayLike<unknown>[],
+  ) {
+    this.makeRow = rowMaker(columns.map(({ name }) => name));
+    this.row = rowStart;
+  }
 
   next(): unknown {
-    const { cells, columns, index } = this;
-    if (index === this.length) return END;
-    for (let column = 0; column < columns.length; column++) cells[column] = columns[column][index];
-    this.index++;
+    if (this.row === this.rowEnd) return END;
+    const { cells, columns, values } = this;
+    const index = this.row++ - this.rowStart;
+    try {
+      for (let column = 0; column < columns.length; column++) {
+        cells[column] = columns[column].convert(values[column][index]);
+      }
+    } catch (error) {
+      throw unreadable(this.source, error);
+    }
     return this.makeRow(cells);
   }
 
   place(): string {
-    return `${this.name}, row ${this.firstRow + this.index}`;
+    return `${this.source.name}, row ${this.row}`;
   }
 }

@@ -149,6 +149,12 @@ describe("reading CSV", () => {
     expect([...task.warnings.values()].join()).to.include("repeats the column names");
   });
 
+  it("warns that quotes after a space are text", () => {
+    const task = new Task();
+    expect(readContent("csv", '"a", "b"\n1, "x"\n', { task })).to.eql([{ a: "1", '"b"': ' "x"' }]);
+    expect([...task.warnings.values()].join()).to.include("line 1: quotes that follow a space");
+  });
+
   describe("the delimiter", () => {
     it("is not taken from decimal commas, or from inside quotes", () => {
       reads("price, net;n\n1,5;2\n3;4\n", [
