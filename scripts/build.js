@@ -11,6 +11,7 @@ const entryPoints = {
   index: "src/index.ts",
   cli: "src/cli/main.ts",
   "guard-thread": "src/cli/guard/guard-thread.ts",
+  "loader-hooks": "src/cli/loader/hooks-thread.ts",
   executor: "src/backend/local/executor-main.ts",
 };
 

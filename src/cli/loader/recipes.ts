@@ -1,0 +1,71 @@
+/**
+ * A value that a package made, such as a schema, may keep its state where no copy can reach it.
+ * The call that made it is wrapped in a function, which an executor can then call again.
+ */
+import type { AnyNode } from "acorn";
+import type { Reference, Scope, Variable } from "eslint-scope";
+import { isBuiltin } from "node:module";
+import { HOOKS } from "../../closure/hooks.ts";
+import { contains, type Edit, insert, type Tree } from "../../closure/syntax/tree.ts";
+
+export function markRecipes(tree: Tree): Edit[] {
+  const scopes = tree.scopes.scopes as Scope[];
+  const references = new Map<unknown, Reference>(
+    scopes.flatMap((scope) => (scope.references as Reference[]).map((use) => [use.identifier, use])),
+  );
+  const pauses = tree.nodes.filter(({ type }) => /^(Await|Yield)Expression$/.test(type));
+
+  /** Whether an expression starts from an import, directly or through constants. */
+  const startsAtPackage = (node: AnyNode, isMember: boolean, depth: number): boolean => {
+    if (node.type === "MemberExpression") return startsAtPackage(node.object, true, depth);
+    if (node.type === "AwaitExpression") return startsAtPackage(node.argument, isMember, depth);
+    if (node.type === "ImportExpression") return isPackage(node.source, isMember);
+    const callee = calleeOf(node);
+    if (callee?.type === "Identifier" && callee.name === "require" && "arguments" in node) {
+      return isPackage(node.arguments[0], isMember);
+    }
+    if (callee) return startsAtPackage(callee, false, depth);
+    if (node.type !== "Identifier" || depth > 16) return false;
+    const definition = references.get(node)?.resolved?.defs[0];
+    // In the shell, what earlier inputs imported is not in sight.
+    if (definition === undefined) return node.name === "Intl" || !(node.name in globalThis);
+    if (definition.type === "ImportBinding") return isPackage(definition.parent.source as AnyNode, isMember);
+    const value = definition.type === "Variable" && (definition.node.init as AnyNode | null);
+    return value ? startsAtPackage(value, isMember, depth + 1) : false;
+  };
+
+  const mark = (node: AnyNode | null | undefined): Edit[] => {
+    if (node?.type === "ObjectExpression") return node.properties.flatMap((it) => ("value" in it ? mark(it.value) : []));
+    if (node?.type === "ArrayExpression") return node.elements.flatMap(mark);
+    const callee = node && calleeOf(node);
+    if (!callee || (callee.type === "Identifier" && callee.name === "require")) return [];
+    if (!startsAtPackage(node, false, 0) || pauses.some((pause) => contains(node, pause))) return [];
+    return [insert(node.start, `${HOOKS}.made(() => `), insert(node.end, ")")];
+  };
+
+  const kept = scopes.flatMap((scope) => (scope.variables as Variable[]).filter(mayBeCaptured));
+  const values = kept.flatMap(({ defs }) => defs.flatMap((it) => (it.type === "Variable" ? (it.node.init as AnyNode) : [])));
+  for (const node of tree.nodes) {
+    if (node.type === "ExportDefaultDeclaration") values.push(node.declaration as AnyNode);
+    if (node.type === "PropertyDefinition" && node.static && node.value) values.push(node.value);
+  }
+  return [...new Set(values)].flatMap(mark);
+}
+
+/** Other variables, such as those of a function that runs for each record, are left alone. */
+function mayBeCaptured({ scope, references }: Variable): boolean {
+  const isTopLevel = (scope.block as AnyNode).type === "Program";
+  return isTopLevel || references.some((use) => use.from.variableScope !== scope.variableScope);
+}
+
+function calleeOf(node: AnyNode): AnyNode | undefined {
+  if (node.type === "TaggedTemplateExpression") return node.tag;
+  return node.type === "CallExpression" || node.type === "NewExpression" ? node.callee : undefined;
+}
+
+/** Of another file of the job, only a value's method counts: its functions may do anything. */
+function isPackage(specifier: AnyNode | undefined, isMember: boolean): boolean {
+  if (specifier?.type !== "Literal" || typeof specifier.value !== "string") return false;
+  if (specifier.value === "vonk" || isBuiltin(specifier.value)) return false;
+  return isMember || !/^[./]/.test(specifier.value);
+}

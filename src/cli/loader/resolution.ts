@@ -1,0 +1,40 @@
+/** Which files the loader handles, and how it finds them. Used by the thread of hooks too. */
+import { statSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { ownerOf } from "../../closure/owners.ts";
+
+/** The running copy, which lies beside this bundle. */
+export const VONK_URL = new URL("./index.js", import.meta.url).href;
+
+const ENDINGS = [".ts", ".tsx", ".mts", ".js", ".mjs", ".cjs", ".json", "/index.ts", "/index.js"];
+
+export function isUsersCode(url: string): boolean {
+  if (!url.startsWith("file:")) return false;
+  const { pathname } = new URL(url);
+  // Node runs no TypeScript of a package, so that is compiled too.
+  return /\.([cm]?ts|tsx)$/.test(pathname) || (/\.([cm]?js|jsx)$/.test(pathname) && ownerOf(url) === "user");
+}
+
+export function isUsersJson(url: string): boolean {
+  return url.startsWith("file:") && url.endsWith(".json") && ownerOf(url) === "user";
+}
+
+/** Spells out `vonk`, and `./x` or `./x.js` where they mean `./x.ts`. */
+export function completeSpecifier(specifier: string, parentUrl: string | undefined): string {
+  if (specifier === "vonk") return VONK_URL;
+  if (!/^\.\.?(\/|$)/.test(specifier) || !parentUrl?.startsWith("file:")) return specifier;
+  if (ownerOf(parentUrl) !== "user" && !isUsersCode(parentUrl)) return specifier;
+  const candidates = [
+    specifier,
+    specifier.replace(/\.([cm]?)js(x?)$/, ".$1ts$2"),
+    ...ENDINGS.map((ending) => specifier.replace(/\/$/, "") + ending),
+  ];
+  const isFile = (candidate: string): boolean => {
+    try {
+      return statSync(fileURLToPath(new URL(candidate, parentUrl))).isFile();
+    } catch {
+      return false;
+    }
+  };
+  return candidates.find(isFile) ?? specifier;
+}

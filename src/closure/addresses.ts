@@ -1,0 +1,143 @@
+/** Recognises, by identity, the values that every process can get from Node or from a package. */
+import { createRequire, isBuiltin } from "node:module";
+import { types } from "node:util";
+import { isObject } from "./hooks.ts";
+import { type Address, exportsOf } from "./modules.ts";
+import { packageOf, toPath } from "./owners.ts";
+import { knownScriptCount, knownScripts, type Script } from "./scripts.ts";
+
+type Home = Omit<Address, "path">;
+
+/** Node's own globals are not enumerable, but for these. */
+const ENUMERABLE_GLOBALS = new Set([
+  ...["global", "setTimeout", "setInterval", "setImmediate", "queueMicrotask", "structuredClone"],
+  ...["clearTimeout", "clearInterval", "clearImmediate", "atob", "btoa", "performance", "fetch"],
+  ...["crypto", "navigator", "localStorage", "sessionStorage"],
+]);
+const IMPORTED = /(?:from|import\w*|require)\s*\(?\s*["'`]([^"'`\n]+)["'`]/g;
+const GLOBAL: Home = { format: "global", url: "" };
+
+const { cache: commonJsModules } = createRequire(import.meta.url);
+const addresses = new Map<unknown, { home: Home; path: readonly string[] }>();
+const indexed = new Set<string>();
+const wantedPackages = new Set<string>();
+const seen = { builtins: 0, scripts: 0, packages: 0 };
+
+export function isNodeGlobal(name: string): boolean {
+  const isAdded = Object.getOwnPropertyDescriptor(globalThis, name)?.enumerable === true;
+  return name in globalThis && (!isAdded || ENUMERABLE_GLOBALS.has(name));
+}
+
+export function addressOf(value: unknown): Address | undefined {
+  const found = addresses.get(value);
+  return found && { ...found.home, path: found.path };
+}
+
+/** Takes in what has been loaded since the last call: Node's modules, and what the user imports. */
+export function indexLoadedModules(): void {
+  if (seen.builtins === 0) indexGlobals();
+  const loaded = (process as unknown as { moduleLoadList: string[] }).moduleLoadList;
+  for (const name of builtinsAmong(loaded.slice(seen.builtins))) {
+    index({ format: "builtin", url: name }, false);
+  }
+  seen.builtins = loaded.length;
+  if (seen.scripts === knownScriptCount() && seen.packages === wantedPackages.size) return;
+  const scripts = knownScripts();
+  for (const script of scripts) wantImportsOf(script);
+  indexPackages(scripts);
+  Object.assign(seen, { scripts: scripts.length, packages: wantedPackages.size });
+}
+
+/** Looks harder, for a function that is known to come from this script of Node or a package. */
+export function addressOfFunction(fn: object, script: Script | undefined): Address | undefined {
+  if (script?.owner === "package") wantedPackages.add(packageOf(script.url)!);
+  indexLoadedModules();
+  if (addresses.has(fn) || script?.owner === "package") return addressOf(fn);
+  // Node loads much of itself through getters, which are too slow to call without need.
+  const name: unknown = Reflect.get(fn, "name");
+  if (typeof name === "string" && isNodeGlobal(name)) {
+    note(Reflect.get(globalThis, name), GLOBAL, [name]);
+  }
+  if (addresses.has(fn)) return addressOf(fn);
+  const loaded = (process as unknown as { moduleLoadList: string[] }).moduleLoadList;
+  for (const url of builtinsAmong(loaded)) index({ format: "builtin", url }, true);
+  return addressOf(fn);
+}
+
+function builtinsAmong(loaded: readonly string[]): string[] {
+  const names = loaded.map((entry) => entry.replace("NativeModule ", "node:"));
+  return names.filter((name) => isBuiltin(name) && !name.startsWith("node:_"));
+}
+
+function indexGlobals(): void {
+  addresses.set(globalThis, { home: GLOBAL, path: [] });
+  for (const name of Object.getOwnPropertyNames(globalThis).filter(isNodeGlobal)) {
+    const isCheap = ["process", "Buffer", "performance"].includes(name);
+    const { value } = Object.getOwnPropertyDescriptor(globalThis, name)!;
+    note(isCheap ? Reflect.get(globalThis, name) : value, GLOBAL, [name]);
+  }
+  note(process.env, GLOBAL, ["process", "env"]);
+}
+
+function wantImportsOf({ id, source }: Script): void {
+  if (source === undefined || indexed.has(id)) return;
+  indexed.add(id);
+  for (const [, specifier] of source.matchAll(IMPORTED)) {
+    wantedPackages.add(packageOf(`/node_modules/${specifier}`) ?? "");
+  }
+}
+
+/** In the order of loading, so that a value is known by the package's entry point if it can be. */
+function indexPackages(scripts: readonly Script[]): void {
+  const entries = new Map<string, Home>();
+  for (const { url, owner, isModule } of scripts) {
+    const name = owner === "package" && url.startsWith("file:") ? packageOf(url)! : undefined;
+    if (name === undefined || !wantedPackages.has(name)) continue;
+    if (!isModule && commonJsModules[toPath(url)] === undefined) continue;
+    const folder = url.slice(0, url.lastIndexOf(`/node_modules/${name}/`)) + name;
+    const home: Home = { format: isModule ? "module" : "commonjs", url };
+    index(entries.has(folder) ? { ...home, entry: entries.get(folder) } : home, false);
+    if (!entries.has(folder)) entries.set(folder, home);
+  }
+}
+
+function index(home: Home, callsGetters: boolean): void {
+  const key = `${home.url} ${callsGetters}`;
+  if (indexed.has(key)) return;
+  indexed.add(key);
+  try {
+    const exports = exportsOf(home);
+    note(exports, home, []);
+    if (!isObject(exports)) return;
+    // Compilers turn the exports of an ES module into getters.
+    const readsGetters = callsGetters || Object.hasOwn(exports, "__esModule");
+    for (const [name, value] of membersOf(exports, readsGetters)) {
+      // Node's plain data, such as process.argv, may differ between processes.
+      if (home.format !== "builtin" || !Array.isArray(value)) note(value, home, [name]);
+    }
+  } catch {
+    // A module that failed to load, or is still loading, has no exports to recognise.
+  }
+}
+
+/** Notes a value, and the functions, symbols and instances that hang on it. */
+function note(value: unknown, home: Home, path: readonly string[]): void {
+  if (!isObject(value) && typeof value !== "symbol") return;
+  if (addresses.has(value)) return;
+  addresses.set(value, { home, path });
+  if (!isObject(value) || path.length === 0 || path.length > 3 || value === process.env) return;
+  for (const [name, member] of membersOf(value, false)) {
+    const isCode = typeof member === "function" || typeof member === "symbol";
+    if (isCode || name === "prototype") note(member, home, [...path, name]);
+  }
+}
+
+function membersOf(holder: object, callsGetters: boolean): [string, unknown][] {
+  if (types.isProxy(holder) || Array.isArray(holder) || ArrayBuffer.isView(holder)) {
+    if (holder !== Array.prototype) return [];
+  }
+  return Object.getOwnPropertyNames(holder).map((name) => {
+    const { value, get, enumerable } = Object.getOwnPropertyDescriptor(holder, name)!;
+    return [name, get && enumerable && callsGetters ? get.call(holder) : value];
+  });
+}

@@ -1,0 +1,165 @@
+/** The kinds of object whose insides can be read and made again. */
+import { EventEmitter } from "node:events";
+import { types } from "node:util";
+
+export interface Insides {
+  /** What it is made from. */
+  parts?: unknown[];
+  /** What is put in afterwards, and so may lead back to it. */
+  contents?: unknown[];
+  bytes?: Uint8Array;
+}
+
+export interface BuiltIn<T extends object = object> {
+  readonly name: string;
+  readonly prototype: object;
+  /** Undefined if this one cannot be made again exactly. */
+  read(value: T): Insides | undefined;
+  /** Without insides it makes a blank one, if there is such a thing. */
+  create(parts: never[], bytes?: Uint8Array): T;
+  fill?(value: T, contents: unknown[]): void;
+  /** Its own properties are its contents, or Node's business. */
+  readonly hasNoFields?: boolean;
+}
+
+type Type = { readonly name: string; readonly prototype: object };
+type Maker = Type & (new (...parts: unknown[]) => object);
+
+function kind<T extends object>(type: Type, rest: Omit<BuiltIn<T>, keyof Type>): BuiltIn {
+  return { name: type.name, prototype: type.prototype, ...rest } as BuiltIn;
+}
+
+function madeFrom<T extends object>(
+  type: Type,
+  partsOf: (value: T) => unknown[] | undefined,
+  hasNoFields = false,
+): BuiltIn {
+  return kind<T>(type, {
+    read(value) {
+      const parts = partsOf(value);
+      return parts && { parts };
+    },
+    create: (parts) => new (type as Maker)(...parts) as T,
+    hasNoFields,
+  });
+}
+
+function view(type: Type): BuiltIn {
+  const sizeOf = (value: Uint8Array): number => value.length ?? value.byteLength;
+  return madeFrom<Uint8Array>(type, (it) => [it.buffer, it.byteOffset, sizeOf(it)], true);
+}
+
+interface Formatter {
+  resolvedOptions(): { locale: string };
+  format?(value: number): string;
+}
+
+/** The resolved options hold the driver's locale and time zone, so executors agree with it. */
+function formatter(type: Maker): BuiltIn {
+  return kind<Formatter>(type, {
+    read(value) {
+      const options = value.resolvedOptions();
+      const again = new type(options.locale, options) as Formatter;
+      // Some date patterns do not survive the trip through their options.
+      const isAlike = (time: number): boolean => value.format!(time) === again.format!(time);
+      if (value instanceof Intl.DateTimeFormat && ![0, 1e12, 1.7e12].every(isAlike)) return;
+      return { parts: [JSON.stringify(options)] };
+    },
+    create([text]) {
+      const options = JSON.parse(text) as { locale: string };
+      return new type(options.locale, options) as Formatter;
+    },
+  });
+}
+
+const { Collator, DateTimeFormat, DisplayNames, ListFormat, NumberFormat } = Intl;
+const { PluralRules, RelativeTimeFormat, Segmenter } = Intl;
+
+const all: readonly BuiltIn[] = [
+  kind(Object, { read: () => ({}), create: () => ({}) }),
+  kind(EventEmitter, { read: () => ({}), create: () => Object.create(EventEmitter.prototype) }),
+  kind<unknown[]>(Array, {
+    read: () => ({}),
+    create: () => [],
+    fill(array, items) {
+      for (let index = 0; index < items.length; index++) array[index] = items[index];
+    },
+  }),
+  kind<Map<unknown, unknown>>(Map, {
+    read(map) {
+      const contents: unknown[] = [];
+      Map.prototype.forEach.call(map, (value, key) => contents.push(key, value));
+      return { contents };
+    },
+    create: () => new Map(),
+    fill(map, items) {
+      for (let i = 0; i < items.length; i += 2) Map.prototype.set.call(map, items[i], items[i + 1]);
+    },
+  }),
+  kind<Set<unknown>>(Set, {
+    read: (set) => ({ contents: [...Set.prototype.values.call(set)] }),
+    create: () => new Set(),
+    fill: (set, members) => members.forEach((member) => Set.prototype.add.call(set, member)),
+  }),
+  madeFrom<Date>(Date, (date) => [Date.prototype.getTime.call(date)]),
+  madeFrom<RegExp>(RegExp, ({ source, flags }) => [source, flags]),
+  ...[Error, TypeError, RangeError, SyntaxError, ReferenceError, EvalError, URIError].map((type) =>
+    madeFrom(type, () => []),
+  ),
+  kind(AggregateError, { read: () => ({}), create: () => new AggregateError([]) }),
+  ...[Number, String, Boolean].map((type) =>
+    madeFrom<object>(type, (boxed) => [boxed.valueOf()], true),
+  ),
+  kind<ArrayBuffer>(ArrayBuffer, {
+    read: (buffer) => ({ bytes: new Uint8Array(buffer) }),
+    create: (_parts, bytes) => new Uint8Array(bytes ?? []).buffer,
+  }),
+  // Small Buffers are slices of a pool, whose other bytes are none of the task's business.
+  kind<Buffer>(Buffer, {
+    read: (bytes) => ({ bytes }),
+    create: (_parts, bytes) => Buffer.from(bytes ?? []),
+    hasNoFields: true,
+  }),
+  ...[Int8Array, Uint8Array, Uint8ClampedArray, Int16Array, Uint16Array, Int32Array].map(view),
+  ...[Uint32Array, Float32Array, Float64Array, BigInt64Array, BigUint64Array, DataView].map(view),
+  ...[URL, URLSearchParams, Intl.Locale].map((type) => madeFrom(type, (it) => [String(it)], true)),
+  madeFrom(TextEncoder, () => [], true),
+  madeFrom<InstanceType<typeof TextDecoder>>(
+    TextDecoder,
+    ({ encoding, fatal, ignoreBOM }) => [encoding, { fatal, ignoreBOM }],
+    true,
+  ),
+  ...([Collator, DateTimeFormat, DisplayNames, ListFormat] as unknown as Maker[]).map(formatter),
+  ...([NumberFormat, PluralRules, RelativeTimeFormat, Segmenter] as Maker[]).map(formatter),
+];
+
+const byName = new Map(all.map((builtIn) => [builtIn.name, builtIn]));
+const byPrototype = new Map(all.map((builtIn) => [builtIn.prototype, builtIn]));
+
+export function builtInNamed(name: string): BuiltIn {
+  return byName.get(name)!;
+}
+
+export function builtInWithPrototype(prototype: object | null): BuiltIn | undefined {
+  return byPrototype.get(prototype ?? Object.prototype);
+}
+
+/** The prototypes from this one up to a built-in kind's, and that kind. */
+export function ancestry(prototype: object | null): { chain: object[]; builtIn: BuiltIn } {
+  const chain: object[] = [];
+  let link = prototype;
+  for (; !builtInWithPrototype(link); link = Object.getPrototypeOf(link)) chain.push(link!);
+  return { chain, builtIn: builtInWithPrototype(link)! };
+}
+
+/** Whether it is, or waits for, something that goes on in this process. */
+export function isRunning(value: object): boolean {
+  const isIterator = types.isMapIterator(value) || types.isSetIterator(value);
+  return types.isPromise(value) || types.isGeneratorObject(value) || isIterator;
+}
+
+/** The class that this is the prototype of. */
+export function constructorOf(prototype: object): NewableFunction | undefined {
+  const owner: unknown = Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
+  return typeof owner === "function" && owner.prototype === prototype ? owner : undefined;
+}

@@ -1,0 +1,49 @@
+/** Turns a finished walk into a `Code`. */
+import type { Code } from "../code.ts";
+import { encodeGraph, refsOf, type Slot, type Source } from "../graph.ts";
+import { shareVariables } from "./sharing.ts";
+import { sourceOf } from "./sources.ts";
+import type { Entry, Walk } from "./walk.ts";
+
+const serials = new WeakMap<object, number>();
+const symbolSerials = new Map<symbol, number>();
+let serialCount = 0;
+
+/** The same for the same value in every capture of this process. */
+export function lastingId(value: object | symbol, role?: string): string {
+  const table = (typeof value === "symbol" ? symbolSerials : serials) as Map<unknown, number>;
+  if (!table.has(value)) table.set(value, serialCount++);
+  return `${table.get(value)}${role === undefined ? "" : ` ${role}`}`;
+}
+
+export function assemble(walk: Walk, roots: readonly Slot[]): Code {
+  const cellNames = shareVariables(walk, reachedFromClasses(walk));
+  const sources = new Set<Source>();
+  for (const captured of walk.functions) {
+    const source = sourceOf(captured.definition, captured.names, cellNames.get(captured) ?? []);
+    captured.node.source = source.id;
+    sources.add(source);
+  }
+  const lasting = new Map<string, number>();
+  for (const { ref, value, role } of reachedFromClasses(walk)) {
+    lasting.set(lastingId(value, role), ref.id as number);
+    ref.id = lastingId(value, role);
+  }
+  const nodes = walk.entries.map(({ node }) => node!);
+  const named = nodes.flatMap((node) =>
+    node.kind === "provided" ? node.name : node.kind === "import" ? node.address : [],
+  );
+  return {
+    bytes: encodeGraph({ roots, sources: [...sources], lasting, nodes }),
+    modules: [...walk.modules],
+    sourceKey: [...[...sources].map(({ id }) => id), ...named].join(),
+  };
+}
+
+function reachedFromClasses({ functions, entries }: Walk): Set<Entry> {
+  const reached = new Set(functions.filter(({ node }) => node.isClass).map(({ entry }) => entry));
+  for (const { node } of reached) {
+    for (const { id } of refsOf(node!)) reached.add(entries[id as number]);
+  }
+  return reached;
+}

@@ -1,0 +1,154 @@
+/** What a class needs beyond a function's parts: its parent, its methods and its statics. */
+import { types } from "node:util";
+import { type HasPrivateFields, PRIVATE_FIELDS } from "../../records/classes.ts";
+import { ancestry, constructorOf } from "../built-ins.ts";
+import type { Node } from "../graph.ts";
+import { isObject } from "../hooks.ts";
+import { privateFields, type Scope } from "../inspector.ts";
+import { valuesIn } from "../instances.ts";
+import type { ClassSyntax } from "../syntax/class-syntax.ts";
+import { type FunctionSyntax, syntaxOf } from "../syntax/function-syntax.ts";
+import { type CapturedFunction, functionKeys } from "./functions.ts";
+import { prototypeNode } from "./objects.ts";
+import { readProperties } from "./properties.ts";
+import { Refusal, type Trail } from "./refusal.ts";
+import type { Walk } from "./walk.ts";
+
+type Class = { readonly prototype: object; readonly name: string };
+
+interface Method {
+  readonly fn: object;
+  readonly text: string;
+  readonly isStatic: boolean;
+  readonly key: string | symbol;
+  readonly part: "value" | "get" | "set";
+}
+
+const textOf = (fn: object): string => Function.prototype.toString.call(fn);
+
+/** A class, or a function that is used as one. */
+export function isClassLike(fn: object, syntax: FunctionSyntax): boolean {
+  if (syntax.class) return true;
+  const prototype: unknown = Object.getOwnPropertyDescriptor(fn, "prototype")?.value;
+  if (!isObject(prototype) || types.isGeneratorFunction(fn)) return false;
+  const isUntouched =
+    constructorOf(prototype) === fn &&
+    Reflect.ownKeys(prototype).length === 1 &&
+    Object.getPrototypeOf(prototype) === Object.prototype;
+  return !isUntouched || /^\p{Lu}/u.test((fn as Class).name);
+}
+
+export function describeClassParts(walk: Walk, captured: CapturedFunction): void {
+  const { node, entry, definition } = captured;
+  const { trail, ref } = entry;
+  const owner = captured.fn as Class;
+  const syntax = definition.syntax.class;
+  const parent: unknown = Object.getPrototypeOf(owner);
+  if (syntax) {
+    const methods = methodsOf(owner);
+    for (const method of methods) {
+      walk.slotAs(method.fn, trail, () => nodeFor(walk, method, owner, trail));
+    }
+    if (syntax.extendsSomething) {
+      node.parent = walk.member(parent === Function.prototype ? null : parent, trail, "");
+    }
+    node.computedKeys = syntax.computedKeys.map(({ isMethod, text }) => {
+      const method = methods.find((it) => it.text === text);
+      const key = isMethod ? (method?.key ?? computedKeyAddedOnArrival(text)) : fieldKey(captured, text);
+      return walk.member(key, trail, "");
+    });
+    const statics = staticPrivates(owner, syntax);
+    if (statics.length > 0) node.privates = statics.map(([key, it]) => walk.member(it, trail, key));
+  } else if (parent !== Function.prototype) {
+    node.prototype = walk.member(parent, trail, "");
+  }
+  Object.assign(node, readProperties(walk, owner, trail, functionKeys(owner)));
+
+  const inner = { from: trail, key: "prototype" };
+  const prototype = walk.slotAs(owner.prototype, inner, () =>
+    prototypeNode(walk, owner.prototype, ref, inner),
+  );
+  node.ownPrototype = prototype;
+}
+
+/** A method that has been replaced since: any name will do. */
+function computedKeyAddedOnArrival(text: string): symbol {
+  return Symbol.for(text);
+}
+
+/** Those that still come from the class's own text. */
+function methodsOf(owner: Class): Method[] {
+  const texts = syntaxOf(textOf(owner))?.class?.methodTexts;
+  return [owner, owner.prototype].flatMap((holder) =>
+    Reflect.ownKeys(holder).flatMap((key) =>
+      (["value", "get", "set"] as const).flatMap((part) => {
+        const fn: unknown = Object.getOwnPropertyDescriptor(holder, key)![part];
+        if (typeof fn !== "function" || !texts?.has(textOf(fn))) return [];
+        return { fn, text: textOf(fn), isStatic: holder === owner, key, part };
+      }),
+    ),
+  );
+}
+
+/** Of a method that is under two names, the one that it was given in the class's text. */
+function nodeFor(walk: Walk, method: Method, owner: Class, trail: Trail): Node {
+  const aliases = methodsOf(owner).filter(({ fn }) => fn === method.fn);
+  const given = aliases.find(({ key }) => key === (method.fn as Class).name) ?? aliases[0];
+  const { isStatic, key, part } = given;
+  const of = walk.member(owner, trail, "");
+  return { kind: "method", of, isStatic, key: walk.member(key, trail, ""), part };
+}
+
+export function methodNode(walk: Walk, fn: object, owner: Class, trail: Trail): Node | undefined {
+  const method = methodsOf(owner).find((it) => it.fn === fn);
+  return method && nodeFor(walk, method, owner, trail);
+}
+
+/** The class that a function was written in, looked for among all that is at hand. */
+export function findHome(
+  walk: Walk,
+  text: string,
+  self: unknown,
+  scopes: readonly Scope[],
+): Class | undefined {
+  const classesOf = (value: unknown): unknown[] => {
+    if (!isObject(value) || types.isProxy(value)) return [];
+    const { chain } = ancestry(value);
+    return typeof value === "function" ? chain : chain.map(constructorOf);
+  };
+  const isHome = (value: unknown): value is Class =>
+    typeof value === "function" && /^class\b/.test(textOf(value)) && textOf(value).includes(text);
+  const atHand = [
+    self,
+    ...walk.entries.map(({ value }) => value),
+    ...scopes.flatMap(({ object }) => valuesIn(object)),
+  ];
+  for (const value of atHand) {
+    const home = classesOf(value).find(isHome);
+    if (home) return home;
+  }
+  return undefined;
+}
+
+function fieldKey({ scopes, entry, fn }: CapturedFunction, expression: string): unknown {
+  const [name, ...path] = expression.split(".");
+  const variables = scopes.find(({ object }) => name in object)?.object ?? globalThis;
+  const key = [name, ...path].reduce<unknown>((held, step) => Object(held)[step], variables);
+  if (["string", "symbol", "number"].includes(typeof key)) return key;
+  const literal = /^"([^"\\]*)"$/.exec(expression);
+  if (literal) return literal[1];
+  throw new Refusal(
+    entry.trail,
+    `the class ${(fn as Class).name}, with a field whose computed name [${expression}] is lost`,
+    `Set the field in the constructor instead: this[${expression}] = ….`,
+  );
+}
+
+function staticPrivates(owner: Class, syntax: ClassSyntax): [string, unknown][] {
+  const names = syntax.staticPrivateFields.map((name) => `#${name}`);
+  if (names.length === 0) return [];
+  const opened = Object.hasOwn(owner, PRIVATE_FIELDS);
+  const values = opened ? (owner as HasPrivateFields)[PRIVATE_FIELDS]!() : undefined;
+  const shown = new Map(values ? [] : privateFields(owner));
+  return names.map((name, index) => [name, values ? values[index] : shown.get(name)]);
+}

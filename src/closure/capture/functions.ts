@@ -1,0 +1,195 @@
+import { types } from "node:util";
+import { addressOfFunction, isNodeGlobal } from "../addresses.ts";
+import type { FunctionNode, Node, Slot } from "../graph.ts";
+import { identityMark, isObject, THIS_MARK } from "../hooks.ts";
+import { functionInternals, internalSlots, type Scope } from "../inspector.ts";
+import { readVariable, UNINITIALISED } from "../instances.ts";
+import { placeOf, scriptWithId } from "../scripts.ts";
+import { type FreeVariable, IMPORT, syntaxOf } from "../syntax/function-syntax.ts";
+import { describeClassParts, findHome, isClassLike, methodNode } from "./classes.ts";
+import { namespaceNode } from "./objects.ts";
+import { readProperties } from "./properties.ts";
+import { hiddenState, needsLoader, Refusal, type Trail, type VariableTrail } from "./refusal.ts";
+import { type Definition, definitionOf, positionIn } from "./sources.ts";
+import type { Entry, Walk } from "./walk.ts";
+
+export interface CapturedFunction {
+  readonly fn: object;
+  readonly entry: Entry;
+  readonly node: FunctionNode;
+  readonly definition: Definition;
+  readonly scopes: readonly Scope[];
+  /** One for each of the node's variables. */
+  readonly names: string[];
+}
+
+/** One function's use of one outer variable. */
+export interface Binding {
+  readonly user: CapturedFunction;
+  readonly variable: FreeVariable;
+  readonly value: unknown;
+  /** Undefined for a global. */
+  readonly scope: Scope | undefined;
+  /** The loader's object that stands for this very variable. */
+  readonly mark: object | undefined;
+  readonly trail: VariableTrail;
+}
+
+const NATIVE = /\{\s*\[native code\]\s*\}$/;
+/** What tsx and Vitest turn imports and `import.meta` into. */
+const COMPILED_IMPORT = /^(import_\w+|__vi(te_ssr)?_import_\w+__)$/;
+const OBSTACLES = {
+  eval: "calls eval, which hides the variables that it uses",
+  arguments: "uses the arguments of the function around it",
+  "new.target": "uses the new.target of the function around it",
+};
+
+export function describeFunction(walk: Walk, entry: Entry): Node {
+  const { trail } = entry;
+  const fn = entry.value as object;
+  const text = Function.prototype.toString.call(fn);
+  if (NATIVE.test(text)) return describeNative(walk, fn, trail);
+  const { location, scopes } = functionInternals(fn);
+  const script = scriptWithId(location!.scriptId);
+  walk.forgetIndex();
+  if (script.owner === "node" || script.owner === "package") {
+    const address = addressOfFunction(fn, script);
+    if (address) return walk.importNode(address);
+    if (script.owner === "node") throw hiddenState(trail, "a function that Node made");
+  }
+
+  const syntax = syntaxOf(text);
+  if (syntax === undefined) throw hiddenState(trail, "a private method");
+  const definition = definitionOf(fn, script, location!, text, syntax);
+  const refuse = (problem: string, fix: string): Refusal => {
+    const what = `a function, at ${placeOf(script, definition.start)}, that ${problem}`;
+    return new Refusal(trail, what, fix, script.owner === "package");
+  };
+  if (syntax.obstacle) throw refuse(OBSTACLES[syntax.obstacle], "Use a plain variable instead.");
+
+  const node: FunctionNode = {
+    kind: "function",
+    source: -1,
+    variables: [],
+    isClass: isClassLike(fn, syntax),
+    keys: [],
+    values: [],
+  };
+  let self: unknown;
+  if (syntax.isArrow && (syntax.usesThis || syntax.usesSuper)) {
+    const mark = scopes.find(({ object }) => THIS_MARK in object)?.object[THIS_MARK];
+    if (typeof mark !== "function") {
+      const wayOut = "Copy what it needs into a variable first: const { factor } = this.";
+      throw refuse("is an arrow function and uses this", needsLoader(wayOut));
+    }
+    self = mark();
+    node.self = walk.slot(self, variableTrail(trail, definition, "this", text.indexOf("this")));
+  }
+  if (syntax.usesSuper || syntax.privateNames.length > 0) {
+    const home = findHome(walk, text, self, scopes);
+    const method = home && methodNode(walk, fn, home, trail);
+    if (method) return method;
+    if (home === undefined || syntax.usesSuper) {
+      const used = syntax.usesSuper ? "super" : `#${syntax.privateNames[0]}`;
+      throw refuse(`uses ${used} away from its class`, "Call it through a method of the class.");
+    }
+    node.home = walk.member(home, trail, "");
+  }
+
+  const captured = { fn, entry, node, definition, scopes, names: [] };
+  walk.functions.push(captured);
+  if (node.isClass) describeClassParts(walk, captured);
+  else describeOwnParts(walk, fn, node, trail);
+  for (const variable of syntax.variables) bind(walk, captured, variable);
+  for (const name of syntax.fileParts) {
+    const part = name === IMPORT ? "import" : "meta";
+    addVariable(captured, name, walk.add(fn, part, trail, { kind: "file", part, url: script.url }));
+  }
+  return node;
+}
+
+function describeOwnParts(walk: Walk, fn: object, node: FunctionNode, trail: Trail): void {
+  Object.assign(node, readProperties(walk, fn, trail, functionKeys(fn)));
+  const prototype: unknown = Object.getPrototypeOf(fn);
+  const isSpecial = types.isAsyncFunction(fn) || types.isGeneratorFunction(fn);
+  if (prototype !== Function.prototype && !isSpecial) {
+    node.prototype = walk.member(prototype, trail, "");
+  }
+}
+
+export function functionKeys(fn: object): (string | symbol)[] {
+  const isGiven = (key: string | symbol): boolean =>
+    key === "prototype" || ((key === "arguments" || key === "caller") && Reflect.get(fn, key) === null);
+  return Reflect.ownKeys(fn).filter((key) => !isGiven(key));
+}
+
+function describeNative(walk: Walk, fn: object, trail: Trail): Node {
+  const known = walk.addressOf(fn);
+  if (known) return walk.importNode(known);
+  const bound = internalSlots(fn, ["[[TargetFunction]]", "[[BoundThis]]", "[[BoundArgs]]"]);
+  if (bound.length > 0) {
+    return {
+      kind: "bound",
+      // First, so that a method's class is known by the time that the method is looked at.
+      self: walk.member(bound[1], trail, "this"),
+      target: walk.member(bound[0], trail, ""),
+      args: Array.from(bound[2] as unknown[], (it, index) => walk.member(it, trail, index)),
+      ...readProperties(walk, fn, trail),
+    };
+  }
+  const address = addressOfFunction(fn, undefined);
+  if (address) return walk.importNode(address);
+  const fix = "Call it through its object, as in (x) => formatter.format(x).";
+  throw new Refusal(trail, "a native function that belongs to an object", fix, true);
+}
+
+function variableTrail(
+  from: Trail,
+  definition: Definition,
+  variable: string,
+  offset: number,
+): VariableTrail {
+  return { from, variable, script: definition.script, position: () => positionIn(definition, offset) };
+}
+
+function addVariable({ node, names }: CapturedFunction, name: string, slot: Slot): void {
+  names.push(name);
+  node.variables.push(slot);
+}
+
+function bind(walk: Walk, user: CapturedFunction, variable: FreeVariable): void {
+  const { name, members } = variable;
+  const { fn, scopes, definition } = user;
+  const trail = variableTrail(user.entry.trail, definition, name, variable.offset);
+  const depth = scopes.findIndex(({ object }) => name in object);
+  const scope = scopes[depth] as Scope | undefined;
+  const value = readVariable(scope?.object ?? (globalThis as Record<string, unknown>), name);
+  if (value === process && members.includes("argv") && definition.script.owner === "user") {
+    const fix = "Read the arguments into a variable outside the function.";
+    throw new Refusal({ from: trail, key: "argv" }, "different in an executor", fix);
+  }
+  // What is not defined here is not defined in a task either, and fails there in the same way.
+  if (scope === undefined && (isNodeGlobal(name) || !(name in globalThis))) return;
+  if (value === UNINITIALISED) return;
+
+  if (isRequire(value)) {
+    const node = { kind: "file", part: "require", url: definition.script.url } as const;
+    addVariable(user, name, walk.add(fn, name, trail, node));
+  } else if (!variable.isUsedWhole && isNamespace(name, value)) {
+    addVariable(user, name, walk.add(fn, name, trail, namespaceNode(walk, value, members, trail)));
+  } else {
+    addVariable(user, name, walk.slot(value, trail));
+  }
+  const marked = scopes.slice(0, depth + 1).find(({ object }) => identityMark(name) in object);
+  const mark = marked && readVariable(marked.object, identityMark(name));
+  walk.bindings.push({ user, variable, value, scope, trail, mark: isObject(mark) ? mark : undefined });
+}
+
+function isRequire(value: unknown): boolean {
+  return typeof value === "function" && value.name === "require" && "cache" in value;
+}
+
+export function isNamespace(name: string, value: unknown): value is object {
+  if (typeof value !== "object" || value === null) return false;
+  return types.isModuleNamespaceObject(value) || COMPILED_IMPORT.test(name);
+}

@@ -1,0 +1,142 @@
+import { types } from "node:util";
+import { type HasPrivateFields, PRIVATE_FIELDS } from "../../records/classes.ts";
+import { addressOfFunction } from "../addresses.ts";
+import { ancestry, type BuiltIn, constructorOf, isRunning } from "../built-ins.ts";
+import type { Node, ObjectNode, Slot } from "../graph.ts";
+import { privateFields } from "../inspector.ts";
+import { heritageOf } from "../instances.ts";
+import { syntaxOf } from "../syntax/function-syntax.ts";
+import { readProperties } from "./properties.ts";
+import { hiddenState, Refusal, type Trail, withArticle } from "./refusal.ts";
+import type { Walk } from "./walk.ts";
+
+export function describeObject(walk: Walk, value: object, trail: Trail): Node {
+  if (types.isModuleNamespaceObject(value)) {
+    return namespaceNode(walk, value, Object.keys(value), trail);
+  }
+  const prototype = Object.getPrototypeOf(value) as object | null;
+  const { chain, builtIn } = ancestry(prototype);
+  if (chain.length > 0) checkInstance(walk, value, chain, trail);
+  const insides = builtIn.read(value);
+  if (insides === undefined) throw hiddenState(trail, withArticle(builtIn.name));
+
+  const keys = builtIn.hasNoFields && chain.length === 0 ? [] : fieldKeys(value, builtIn);
+  const isDense = Array.isArray(value) && keys[value.length] === "length";
+  const fields = isDense ? keys.slice(value.length + 1) : keys;
+  const node: ObjectNode = {
+    kind: "object",
+    type: builtIn.name,
+    ...readProperties(walk, value, trail, isDense && Object.isExtensible(value) ? fields : keys),
+  };
+  const contents = isDense && Object.isExtensible(value) ? value : insides.contents;
+  if (contents) node.contents = readContents(walk, contents, value instanceof Map, trail);
+  if (insides.parts) node.parts = insides.parts.map((part) => walk.member(part, trail, ""));
+  if (insides.bytes) node.bytes = insides.bytes;
+  if (prototype !== builtIn.prototype) {
+    node.prototype = walk.member(prototype, trail, "");
+    const privates = readPrivates(value, chain);
+    if (privates) node.privates = privates.map(([name, it]) => walk.member(it, trail, name));
+  }
+  return node;
+}
+
+/** A module's exports, or the few of them that a function uses, as a plain object. */
+export function namespaceNode(
+  walk: Walk,
+  namespace: object,
+  keys: readonly string[],
+  trail: Trail,
+): ObjectNode {
+  const values = keys.map((key) => walk.member(Reflect.get(namespace, key), trail, key));
+  return { kind: "object", type: "Object", keys: [...keys], values };
+}
+
+function fieldKeys(value: object, builtIn: BuiltIn): (string | symbol)[] {
+  const keys = Reflect.ownKeys(value);
+  if (!builtIn.hasNoFields) return keys;
+  return keys.filter((key) => typeof key === "string" && !/^(\d+|length)$/.test(key));
+}
+
+function readContents(walk: Walk, items: unknown[], isMap: boolean, from: Trail): Slot[] {
+  const slots: Slot[] = [];
+  for (let index = 0; index < items.length; index++) {
+    const item = items[index];
+    const isMapped = isMap && index % 2 === 1;
+    slots.push(
+      isMapped ? walk.slot(item, { from, entry: items[index - 1] }) : walk.member(item, from, index),
+    );
+  }
+  return slots;
+}
+
+function checkInstance(walk: Walk, value: object, chain: object[], trail: Trail): void {
+  if (types.isPromise(value)) {
+    throw new Refusal(trail, "a promise", "Await it first, and use its result.");
+  }
+  if (isRunning(value)) {
+    throw new Refusal(trail, "an iterator", "Turn it into an array first: [...iterator].");
+  }
+  const heritages = chain.map(heritageOf);
+  const what = withArticle(heritages[0].name);
+  if (types.isWeakMap(value) || types.isWeakSet(value)) {
+    const fix = "Its entries cannot be listed. Use a Map or a Set, or make it inside the function.";
+    throw new Refusal(trail, what, fix, true);
+  }
+  // Node makes a class of its own for some errors, which hold all their state in fields.
+  if (heritages.some(({ isNative }) => isNative) && !types.isNativeError(value)) {
+    throw new Refusal(trail, `${what}, which exists only in this process`);
+  }
+  for (const [index, { script, hasClosedPrivates, sideTables }] of heritages.entries()) {
+    const isImported = script?.owner === "package" || walk.provided.has(constructorOf(chain[index]));
+    if ((isImported && hasClosedPrivates) || sideTables.some((table) => table.has(value))) {
+      throw hiddenState(trail, `${what}, whose state is hidden`);
+    }
+  }
+}
+
+/** In the order that `PRIVATE_FIELDS` takes them: a class's own, and then its parent's. */
+function readPrivates(value: object, chain: readonly object[]): [string, unknown][] | undefined {
+  const isClosed = chain.some((link) => heritageOf(link).hasClosedPrivates);
+  if (!isClosed && !(PRIVATE_FIELDS in value)) return undefined;
+  const names = chain.map((link) => {
+    const owner = constructorOf(link);
+    return (owner && syntaxOf(Function.prototype.toString.call(owner))?.class?.privateFields) ?? [];
+  });
+  const shown = isClosed ? privateFields(value).map(([, held]) => held) : undefined;
+  const values = shown
+    ? names.flatMap((own) => shown.splice(shown.length - own.length))
+    : (value as HasPrivateFields)[PRIVATE_FIELDS]!();
+  return names.flat().map((name, index) => [`#${name}`, values[index]]);
+}
+
+/** A class's prototype comes with the class. */
+export function describePrototype(walk: Walk, prototype: object, owner: object, trail: Trail): Node {
+  const { script, isNative, name } = heritageOf(prototype);
+  if (isNative || script?.owner === "package") {
+    addressOfFunction(owner, script);
+    const address = walk.addressOf(prototype);
+    if (address) return importedPrototype(walk, prototype)!;
+    if (isNative && prototype instanceof Error) {
+      const parent = walk.member(Object.getPrototypeOf(prototype), trail, "");
+      return { kind: "object", type: "Object", keys: [], values: [], prototype: parent };
+    }
+    if (isNative) throw hiddenState(trail, `${withArticle(name)}, a class inside Node`);
+  }
+  const of = walk.member(owner, trail, "constructor");
+  if (walk.provided.has(owner)) return { kind: "prototype", of, keys: [], values: [] };
+  return prototypeNode(walk, prototype, of, trail);
+}
+
+export function prototypeNode(walk: Walk, prototype: object, of: Slot, trail: Trail): Node {
+  const parent = walk.member(Object.getPrototypeOf(prototype), trail, "");
+  return { kind: "prototype", of, ...readProperties(walk, prototype, trail), prototype: parent };
+}
+
+/** An executor checks the methods, since a plug-in may have added some in the driver only. */
+export function importedPrototype(walk: Walk, prototype: object): Node | undefined {
+  const address = walk.addressOf(prototype);
+  if (address === undefined) return undefined;
+  const node = walk.importNode(address);
+  if (address.url.startsWith("file:")) node.expectedKeys = Object.getOwnPropertyNames(prototype);
+  return node;
+}

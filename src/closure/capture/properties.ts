@@ -1,0 +1,38 @@
+import { Flag, type Properties } from "../graph.ts";
+import type { Trail } from "./refusal.ts";
+import type { Walk } from "./walk.ts";
+
+/** Getters are not called: they travel as the functions that they are. */
+export function readProperties(
+  walk: Walk,
+  holder: object,
+  trail: Trail,
+  keys: readonly (string | symbol)[] = Reflect.ownKeys(holder),
+): Properties {
+  const properties: Properties = { keys: [], values: [] };
+  for (const [index, key] of keys.entries()) {
+    const descriptor = descriptorOf(holder, key);
+    const isAccessor = !("value" in descriptor);
+    properties.keys.push(walk.member(key, trail, key));
+    properties.values.push(walk.member(isAccessor ? descriptor.get : descriptor.value, trail, key));
+    const flags =
+      (descriptor.enumerable ? 0 : Flag.Hidden) |
+      (descriptor.configurable ? 0 : Flag.Fixed) |
+      (isAccessor ? Flag.Accessor : descriptor.writable ? 0 : Flag.ReadOnly);
+    if (flags !== 0) (properties.flags ??= keys.map(() => 0))[index] = flags;
+    if (descriptor.set) {
+      properties.setters ??= keys.map(() => undefined);
+      properties.setters[index] = walk.member(descriptor.set, trail, key);
+    }
+  }
+  if (!Object.isExtensible(holder)) properties.isClosed = true;
+  return properties;
+}
+
+/** Newer versions of V8 keep an error's stack behind a native getter. */
+function descriptorOf(holder: object, key: string | symbol): PropertyDescriptor {
+  if (key !== "stack" || !(holder instanceof Error)) {
+    return Object.getOwnPropertyDescriptor(holder, key)!;
+  }
+  return { value: holder.stack, writable: true, configurable: true };
+}

@@ -1,0 +1,93 @@
+import { SparkException } from "../../records/errors.ts";
+import { placeOf, type Position, type Script } from "../scripts.ts";
+
+/** How a value was reached. */
+export type Trail =
+  | { readonly from: undefined; readonly callSite: string }
+  | { readonly from: Trail; readonly key: PropertyKey }
+  | { readonly from: Trail; readonly entry: unknown }
+  | VariableTrail;
+
+export interface VariableTrail {
+  readonly from: Trail;
+  readonly variable: string;
+  readonly script: Script;
+  /** Of the variable's first use. Worked out only for a message. */
+  position(): Position;
+}
+
+export const PER_EXECUTOR_FIX =
+  "Make it where it is used: inside the function, or once in each executor with " +
+  "perExecutor(() => …).";
+
+/** A value cannot travel. It becomes a `SparkException` before a user sees it. */
+export class Refusal extends Error {
+  constructor(
+    readonly trail: Trail,
+    /** Completes "… is". */
+    readonly what: string,
+    readonly fix: string = PER_EXECUTOR_FIX,
+    /** Whether the trouble is only that its insides cannot be read. */
+    readonly isHiddenState = false,
+  ) {
+    super(what);
+  }
+
+  toException(): SparkException {
+    const links = linksOf(this.trail);
+    const { callSite } = links[0] as { callSite: string };
+    const variables = links.filter(isUsersVariable);
+    const last = variables.at(-1);
+    const inner = links.slice(last ? links.indexOf(last) + 1 : 1);
+    const foreign = inner.findIndex((link) => "variable" in link);
+    const steps = (foreign < 0 ? inner : inner.slice(0, foreign)).map(stepText).join("");
+    // Before any variable, the first step is the place among the call's arguments.
+    const rest = steps.replace(/^(\[\d+\])?\.?/, "");
+    const path = last ? last.variable + steps : rest || "what was passed";
+    const lines = [
+      `Task not serializable: ${path} ${foreign < 0 ? "is" : "holds"} ${this.what}.`,
+      ...variables.reverse().map((it) => `    ${it.variable} is used at ${whereUsed(it)}`),
+      `    in ${callSite}`,
+      this.fix,
+    ];
+    return new SparkException(lines.join("\n"));
+  }
+}
+
+export function hiddenState(trail: Trail, what: string): Refusal {
+  return new Refusal(trail, what, PER_EXECUTOR_FIX, true);
+}
+
+/** For what only the loader lets vonk see. */
+export function needsLoader(wayOut: string): string {
+  return `vonk can see that only in files that vonk submit or vonk shell loads. ${wayOut}`;
+}
+
+export function whereUsed(trail: VariableTrail): string {
+  return placeOf(trail.script, trail.position());
+}
+
+export function isUsersVariable(trail: Trail): trail is VariableTrail {
+  return "variable" in trail && trail.script.owner === "user";
+}
+
+/** From the root on. */
+export function linksOf(trail: Trail): Trail[] {
+  const links = [];
+  for (let link: Trail | undefined = trail; link; link = link.from) links.push(link);
+  return links.reverse();
+}
+
+function stepText(link: Trail): string {
+  if ("entry" in link) {
+    const isShort = typeof link.entry === "string" || typeof link.entry === "number";
+    return `.get(${isShort ? JSON.stringify(link.entry) : "…"})`;
+  }
+  if (!("key" in link) || link.key === "") return "";
+  if (typeof link.key !== "string") return `[${String(link.key)}]`;
+  return /^#?[\p{L}_$][\p{L}\d_$]*$/u.test(link.key) ? `.${link.key}` : `[${JSON.stringify(link.key)}]`;
+}
+
+export function withArticle(name: string): string {
+  return `${/^[AEIO]/.test(name) ? "an" : "a"} ${name}`;
+}

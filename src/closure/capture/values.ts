@@ -1,0 +1,83 @@
+/** Decides how each value travels: by name, by address, as a copy, or made again. */
+import { types } from "node:util";
+import { TRAVEL, type Travel } from "../../records/travel.ts";
+import { builtInWithPrototype, constructorOf } from "../built-ins.ts";
+import type { Node } from "../graph.ts";
+import { hooks } from "../hooks.ts";
+import { internalSlots } from "../inspector.ts";
+import { describeFunction } from "./functions.ts";
+import { describeObject, describePrototype, importedPrototype } from "./objects.ts";
+import { Refusal, type Trail } from "./refusal.ts";
+import { checkRecipe } from "./remaking.ts";
+import { shareVariables } from "./sharing.ts";
+import { type Entry, Walk } from "./walk.ts";
+
+const symbolSerials = new Map<symbol, number>();
+
+export function describeValue(walk: Walk, entry: Entry): Node {
+  const { value, trail } = entry;
+  const recipe = typeof value === "symbol" ? undefined : hooks.recipes?.get(value);
+  if (recipe === undefined || !hasHiddenState(walk, value as object, trail)) {
+    return describeAsItIs(walk, entry);
+  }
+  checkRecipe(value as object, recipe, trail);
+  return { kind: "remade", recipe: walk.member(recipe, trail, "") };
+}
+
+function hasHiddenState(walk: Walk, value: object, trail: Trail): boolean {
+  const trial = new Walk(walk.provided, describeAsItIs);
+  try {
+    trial.slot(value, trail);
+    trial.finish();
+    shareVariables(trial, new Set());
+    return false;
+  } catch (error) {
+    if (error instanceof Refusal) return error.isHiddenState;
+    throw error;
+  }
+}
+
+function describeAsItIs(walk: Walk, entry: Entry): Node {
+  const { value, trail } = entry;
+  const name = walk.provided.get(value);
+  if (name !== undefined) return { kind: "provided", name };
+  if (typeof value === "symbol") return describeSymbol(walk, value);
+  if (types.isProxy(value)) return describeProxy(walk, value, trail);
+
+  const owner = typeof value === "object" ? constructorOf(value) : undefined;
+  if (owner && builtInWithPrototype(value)) {
+    return importedPrototype(walk, value) ?? describePrototype(walk, value, owner, trail);
+  }
+  if (owner) return describePrototype(walk, value, owner, trail);
+  if (TRAVEL in value) {
+    const travel = (value[TRAVEL] as () => Travel).call(value);
+    if ("refuse" in travel) throw new Refusal(trail, travel.refuse.what, travel.refuse.fix);
+    const payload = walk.member(travel.payload, trail, "");
+    return { kind: "reference", name: travel.reference, payload };
+  }
+  if (typeof value === "function") return describeFunction(walk, entry);
+  // The lists of arguments at the roots are vonk's own, and most captures meet no other object.
+  const address = trail.from === undefined && Array.isArray(value) ? undefined : walk.addressOf(value);
+  return address ? walk.importNode(address) : describeObject(walk, value, trail);
+}
+
+function describeSymbol(walk: Walk, symbol: symbol): Node {
+  const { description } = symbol;
+  if (Symbol.keyFor(symbol) !== undefined) return { kind: "symbol", description, serial: undefined };
+  const address = walk.addressOf(symbol);
+  if (address) return walk.importNode(address);
+  if (!symbolSerials.has(symbol)) symbolSerials.set(symbol, symbolSerials.size);
+  return { kind: "symbol", description, serial: symbolSerials.get(symbol) };
+}
+
+function describeProxy(walk: Walk, proxy: object, trail: Trail): Node {
+  const address = walk.addressOf(proxy);
+  if (address) return walk.importNode(address);
+  const [target, handler] = internalSlots(proxy, ["[[Target]]", "[[Handler]]"]);
+  if (target === null) throw new Refusal(trail, "a revoked Proxy");
+  return {
+    kind: "proxy",
+    target: walk.member(target, trail, ""),
+    handler: walk.member(handler, trail, ""),
+  };
+}

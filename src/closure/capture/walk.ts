@@ -1,0 +1,98 @@
+import { addressOf, indexLoadedModules } from "../addresses.ts";
+import type { Node, Ref, Slot } from "../graph.ts";
+import { isObject } from "../hooks.ts";
+import type { Address } from "../modules.ts";
+import type { Binding, CapturedFunction } from "./functions.ts";
+import type { Trail } from "./refusal.ts";
+
+/** One thing that was met. Its node is filled in when its turn comes. */
+export interface Entry {
+  readonly ref: Ref;
+  /** With `role`, what identifies it from one capture to the next. */
+  readonly value: object | symbol;
+  readonly role: string | undefined;
+  readonly trail: Trail;
+  node: Node | undefined;
+}
+
+export type Describe = (walk: Walk, entry: Entry) => Node;
+
+/** Visits all that some values lead to, breadth first, so that depth costs no stack. */
+export class Walk {
+  readonly entries: Entry[] = [];
+  readonly functions: CapturedFunction[] = [];
+  readonly bindings: Binding[] = [];
+  readonly modules = new Set<string>();
+  private readonly known = new Map<unknown, Entry>();
+  private readonly describers = new Map<Entry, Describe>();
+  private described = 0;
+  private hasIndexed = false;
+
+  constructor(
+    /** The names of the values that every executor has. */
+    readonly provided: ReadonlyMap<unknown, string>,
+    private readonly describe: Describe,
+  ) {}
+
+  slot(value: unknown, trail: Trail): Slot {
+    if (!isObject(value) && typeof value !== "symbol") return value as Slot;
+    return (this.known.get(value) ?? this.meet(value, trail)).ref;
+  }
+
+  /** Spares the making of a trail for a primitive. */
+  member(value: unknown, from: Trail, key: PropertyKey): Slot {
+    const isPrimitive = !isObject(value) && typeof value !== "symbol";
+    return isPrimitive ? (value as Slot) : this.slot(value, { from, key });
+  }
+
+  entryOf(value: unknown): Entry | undefined {
+    return this.known.get(value);
+  }
+
+  /** Has a value described in a special way, if it has not been described yet. */
+  slotAs(value: object, trail: Trail, describe: Describe): Ref {
+    const entry = this.known.get(value) ?? this.meet(value, trail);
+    this.describers.set(entry, describe);
+    return entry.ref;
+  }
+
+  /** Adds a node that stands for no value of its own. */
+  add(value: object, role: string, trail: Trail, node: Node): Ref {
+    const entry = { ref: { id: this.entries.length }, value, role, trail, node };
+    this.entries.push(entry);
+    return entry.ref;
+  }
+
+  finish(): void {
+    for (; this.described < this.entries.length; this.described++) {
+      const entry = this.entries[this.described];
+      entry.node ??= (this.describers.get(entry) ?? this.describe)(this, entry);
+    }
+  }
+
+  addressOf(value: unknown): Address | undefined {
+    if (!this.hasIndexed) indexLoadedModules();
+    this.hasIndexed = true;
+    return addressOf(value);
+  }
+
+  /** Meeting a function may have brought new scripts to light. */
+  forgetIndex(): void {
+    this.hasIndexed = false;
+  }
+
+  importNode(address: Address): Node & { kind: "import" } {
+    for (const file of [address.entry, address]) {
+      if (file?.format === "module") this.modules.add(file.url);
+    }
+    return { kind: "import", address: JSON.stringify(address) };
+  }
+
+  private meet(value: object | symbol, trail: Trail): Entry {
+    const ref = { id: this.entries.length };
+    const entry = { ref, value, role: undefined, trail, node: undefined };
+    this.known.set(value, entry);
+    this.entries.push(entry);
+    return entry;
+  }
+}

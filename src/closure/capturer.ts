@@ -1,0 +1,117 @@
+import type { RecordClasses } from "../records/classes.ts";
+import { constructorOf } from "./built-ins.ts";
+import { largeVariable, lostWrites } from "./capture/advice.ts";
+import { assemble, lastingId } from "./capture/assemble.ts";
+import { Refusal } from "./capture/refusal.ts";
+import { describeValue } from "./capture/values.ts";
+import { Walk } from "./capture/walk.ts";
+import type { Code } from "./code.ts";
+import { heritageOf } from "./instances.ts";
+import { checkFieldsAreAll, RecordClassTable } from "./record-classes.ts";
+
+export interface Root {
+  readonly value: unknown;
+  /** Such as `map at job.ts:3`. */
+  readonly callSite: string;
+}
+
+export interface CapturerOptions {
+  /** Values that travel by name, because every executor has them. */
+  readonly provided: Readonly<Record<string, unknown>>;
+  warn(message: string): void;
+}
+
+/** Packs values, with every function that they hold and all that those use, in the driver. */
+export class Capturer {
+  readonly classes: RecordClasses;
+  private readonly providedNames: ReadonlyMap<unknown, string>;
+  /** Every class of the job that has travelled, by its id. */
+  private readonly jobClasses = new Map<string, NewableFunction>();
+  private readonly restorable = new WeakSet<object>();
+  private readonly warnings = new Set<string>();
+
+  constructor(private readonly options: CapturerOptions) {
+    const entries = Object.entries(options.provided);
+    this.providedNames = new Map(entries.map(([name, value]) => [value, name]));
+    this.classes = new RecordClassTable(options.provided, {
+      idOf: (prototype) => this.register(prototype),
+      prototypeOf: (id) => this.checked(this.jobClasses.get(id)!.prototype),
+    });
+  }
+
+  /** Reads every value before it returns. Rejects with a `SparkException` if one cannot travel. */
+  async capture(roots: readonly Root[], { broadcast = false } = {}): Promise<Code> {
+    try {
+      const { code, walk } = this.pack(roots);
+      if (!broadcast) this.warnOnce([...lostWrites(walk), ...largeVariable(walk, code.bytes.length)]);
+      return code;
+    } catch (error) {
+      throw error instanceof Refusal ? error.toException() : error;
+    }
+  }
+
+  /** The job's classes, for a stage that may receive instances of one that it never names. */
+  async captureClasses(): Promise<Code> {
+    const roots = [...this.jobClasses].map(([id, value]) => ({
+      value,
+      id,
+      callSite: `the class of a record, ${value.name}`,
+    }));
+    const table = (refusals: ReadonlyMap<string, string>): Code => {
+      const ids = { value: [roots.map(({ id }) => id), refusals], callSite: "" };
+      const classes = roots.map((it) => (refusals.has(it.id) ? { ...it, value: undefined } : it));
+      return this.pack([ids, ...classes]).code;
+    };
+    try {
+      return table(new Map());
+    } catch {
+      // A class that can no longer travel fails only the tasks that meet an instance of it.
+      return table(new Map(roots.flatMap((root) => this.refusalOf(root).map((it) => [root.id, it]))));
+    }
+  }
+
+  private refusalOf(root: Root): string[] {
+    try {
+      this.pack([root]);
+      return [];
+    } catch (error) {
+      if (error instanceof Refusal) return [error.toException().message];
+      throw error;
+    }
+  }
+
+  private pack(roots: readonly Root[]): { code: Code; walk: Walk } {
+    const walk = new Walk(this.providedNames, describeValue);
+    const slots = roots.map(({ value, callSite }) => walk.slot(value, { from: undefined, callSite }));
+    walk.finish();
+    const code = assemble(walk, slots);
+    for (const { fn, node } of walk.functions) {
+      if (node.isClass) this.jobClasses.set(lastingId(fn), fn as NewableFunction);
+    }
+    return { code, walk };
+  }
+
+  private register(prototype: object): string | undefined {
+    const owner =
+      constructorOf(prototype) ??
+      [...this.jobClasses.values()].find((known) => known.prototype === prototype);
+    const { script } = heritageOf(prototype);
+    if (owner === undefined || script?.owner === "package") return undefined;
+    this.checked(prototype);
+    this.jobClasses.set(lastingId(owner), owner);
+    return lastingId(owner);
+  }
+
+  private checked(prototype: object): object {
+    if (!this.restorable.has(prototype)) checkFieldsAreAll(prototype);
+    this.restorable.add(prototype);
+    return prototype;
+  }
+
+  private warnOnce(messages: readonly string[]): void {
+    for (const message of messages) {
+      if (!this.warnings.has(message)) this.options.warn(message);
+      this.warnings.add(message);
+    }
+  }
+}

@@ -1,0 +1,49 @@
+import { basename } from "node:path";
+import { ownerOf, toPath } from "./owners.ts";
+
+const FRAME = /^\s+at (?:async )?(?:.*? \()?(.+?):(\d+):\d+\)?$/;
+const CALLER_FRAMES = 12;
+
+/** The lines of a stack that lie in the user's own files. */
+export function userFrames(stack: string): string[] {
+  return stack.split("\n").filter((line) => {
+    const file = FRAME.exec(line)?.[1];
+    return file !== undefined && isUsers(file);
+  });
+}
+
+function isUsers(file: string): boolean {
+  return ownerOf(file) === "user" && !file.startsWith("eval at ") && file !== "<anonymous>";
+}
+
+/** By the position in the running script, since applying a source map is the slow part. */
+const locations = new Map<string, string>();
+
+/** Where the nearest caller outside vonk stands, such as `job.ts:3`. */
+export function callerLocation(): string {
+  const position = readStack((_error, sites) =>
+    sites.map((site) => `${site.getScriptNameOrSourceURL()}:${site.getPosition()}`).join(),
+  );
+  // Inputs of the shell share one name.
+  if (!locations.has(position) || position.includes("<")) {
+    const frames = readStack(Error.prepareStackTrace).split("\n");
+    const places = frames.map((frame) => FRAME.exec(frame)).filter((place) => place !== null);
+    const place =
+      places.find(([, file]) => isUsers(file)) ??
+      places.find(([, file]) => ownerOf(file) === "package");
+    locations.set(position, place ? `${basename(toPath(place[1]))}:${place[2]}` : "<unknown>:0");
+  }
+  return locations.get(position)!;
+}
+
+function readStack(format: typeof Error.prepareStackTrace): string {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  Object.assign(Error, { prepareStackTrace: format, stackTraceLimit: CALLER_FRAMES });
+  try {
+    const holder = new Error();
+    Error.captureStackTrace(holder, callerLocation);
+    return String(holder.stack);
+  } finally {
+    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  }
+}

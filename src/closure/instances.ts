@@ -1,0 +1,76 @@
+/** Whether copying an instance's fields makes a working copy of it. */
+import { types } from "node:util";
+import { PRIVATE_FIELDS } from "../records/classes.ts";
+import { ancestry, constructorOf } from "./built-ins.ts";
+import { functionInternals } from "./inspector.ts";
+import { type Script, scriptWithId } from "./scripts.ts";
+import { syntaxOf } from "./syntax/function-syntax.ts";
+
+/** What one prototype in an instance's chain says about the instance. */
+export interface Heritage {
+  readonly name: string;
+  /** Of the class, or else of the first method. Undefined for native code. */
+  readonly script: Script | undefined;
+  /** It is one of Node's or V8's kinds, whose state lies outside the object. */
+  readonly isNative: boolean;
+  /** It has `#private` members that the loader has not opened. */
+  readonly hasClosedPrivates: boolean;
+  /** The WeakMaps and WeakSets that its code can see: an older way to keep fields private. */
+  readonly sideTables: readonly WeakSet<object>[];
+}
+
+const heritages = new WeakMap<object, Heritage>();
+
+export function heritageOf(prototype: object): Heritage {
+  if (!heritages.has(prototype)) heritages.set(prototype, readHeritage(prototype));
+  return heritages.get(prototype)!;
+}
+
+export function heritagesOf(prototype: object | null): Heritage[] {
+  return ancestry(prototype).chain.map(heritageOf);
+}
+
+function readHeritage(prototype: object): Heritage {
+  const owner = constructorOf(prototype);
+  const code = owner ?? firstMethod(prototype);
+  const internals = code && functionInternals(code);
+  const script = internals?.location && scriptWithId(internals.location.scriptId);
+  const tag: unknown = Object.getOwnPropertyDescriptor(prototype, Symbol.toStringTag)?.value;
+  const text = owner === undefined ? "" : Function.prototype.toString.call(owner);
+  const mayHavePrivates = text.startsWith("class") && text.includes("#");
+  const variables = (internals?.scopes ?? []).flatMap(({ object }) => valuesIn(object));
+  return {
+    name: owner?.name || (typeof tag === "string" ? tag : "object"),
+    script,
+    isNative: code !== undefined && (script === undefined || script.owner === "node"),
+    hasClosedPrivates:
+      mayHavePrivates &&
+      !Object.hasOwn(prototype, PRIVATE_FIELDS) &&
+      syntaxOf(text)?.class?.hasPrivateInstanceMembers === true,
+    sideTables: variables.filter(
+      (value) => types.isWeakMap(value) || types.isWeakSet(value),
+    ) as WeakSet<object>[],
+  };
+}
+
+function firstMethod(prototype: object): object | undefined {
+  return Reflect.ownKeys(prototype)
+    .map((key) => Object.getOwnPropertyDescriptor(prototype, key)!)
+    .map(({ value, get }) => value ?? get)
+    .find((value) => typeof value === "function");
+}
+
+export const UNINITIALISED = Symbol("uninitialised");
+
+/** Reading a variable before its declaration has run throws on newer versions of V8. */
+export function readVariable(variables: Record<string, unknown>, name: string): unknown {
+  try {
+    return variables[name];
+  } catch {
+    return UNINITIALISED;
+  }
+}
+
+export function valuesIn(variables: Record<string, unknown>): unknown[] {
+  return Object.getOwnPropertyNames(variables).map((name) => readVariable(variables, name));
+}

@@ -1,0 +1,241 @@
+import { createRequire } from "node:module";
+import { dirname } from "node:path";
+import { type HasPrivateFields, PRIVATE_FIELDS } from "../../records/classes.ts";
+import { blankMaker } from "../blank.ts";
+import { builtInNamed } from "../built-ins.ts";
+import { Flag, isRef, nodeOf, refsOf } from "../graph.ts";
+import type { FunctionNode, Graph, Node, NodeId, ObjectNode, Properties, Slot } from "../graph.ts";
+import { type Locate, runAs, setUpInDriverOnly, valueAt } from "../modules.ts";
+import { toPath } from "../owners.ts";
+import type { KeptClass } from "./classes.ts";
+import { Cell, type Closure, type Factory } from "./compile.ts";
+
+/** What a revival needs from the executor. */
+export interface Surroundings {
+  readonly provided: Readonly<Record<string, unknown>>;
+  readonly locate: Locate;
+  resolve(reference: string, payload: unknown): unknown;
+  factoryFor(source: number, home: object | undefined): Factory;
+  symbolFor(serial: number, description: string | undefined): symbol;
+  /** The class with this id, which `define` makes if there is none yet. */
+  classFor(id: string, define: () => Closure): KeptClass;
+  keptClassOf(fn: unknown): KeptClass | undefined;
+  /** The values with lasting ids that the task already has. New ones are added. */
+  readonly lasting: Map<string, unknown>;
+}
+
+type LateNode = Node & { kind: "reference" | "remade" };
+
+/**
+ * Makes the values of a graph. Each is first made empty and filled later, so cycles need no care.
+ * Only a late node, which calls code to make its value, needs all that it leads to filled first.
+ */
+export class Revival {
+  private readonly values: unknown[];
+  private readonly fills: (() => void)[] = [];
+  /** What to do once each late node that has been met has its value. */
+  private readonly waiting = new Map<NodeId, (() => void)[]>();
+  private readonly started = new Set<NodeId>();
+  private readonly closings: (() => void)[] = [];
+  private readonly blankMakers = new Map<unknown, (base?: object) => object>();
+
+  constructor(
+    private readonly graph: Graph,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.values = new Array(graph.nodes.length);
+  }
+
+  revive(slots: readonly Slot[]): unknown[] {
+    const values = slots.map((slot) => this.get(slot));
+    this.fillAll();
+    for (const id of this.waiting.keys()) this.get({ id });
+    this.fillAll();
+    for (const close of this.closings.splice(0)) close();
+    return values;
+  }
+
+  private get(slot: Slot): unknown {
+    if (!isRef(slot)) return slot;
+    const { id } = slot;
+    if (this.has(id)) return typeof id === "number" ? this.values[id] : this.surroundings.lasting.get(id);
+    const value = this.create(nodeOf(this.graph, id), id);
+    if (typeof id === "number") this.values[id] = value;
+    else this.surroundings.lasting.set(id, value);
+    const waiters = this.waiting.get(id);
+    if (waiters) {
+      this.fills.push(...waiters.splice(0));
+      this.fillAll();
+    }
+    return value;
+  }
+
+  private has(id: NodeId): boolean {
+    return typeof id === "number" ? id in this.values : this.surroundings.lasting.has(id);
+  }
+
+  private fillAll(): void {
+    for (let fill; (fill = this.fills.pop()); ) fill();
+  }
+
+  /** The id of a late node that has no value yet. */
+  private awaited(slot: Slot): NodeId | undefined {
+    if (!isRef(slot) || this.has(slot.id)) return undefined;
+    const { kind } = nodeOf(this.graph, slot.id);
+    return kind === "reference" || kind === "remade" ? slot.id : undefined;
+  }
+
+  /** Calls `take` with the values of the slots, as soon as they all have one. */
+  private when(slots: readonly Slot[], take: (values: unknown[]) => void): void {
+    const id = this.awaited(slots.find((slot) => this.awaited(slot) !== undefined));
+    if (id === undefined) return take(slots.map((slot) => this.get(slot)));
+    if (!this.waiting.has(id)) this.waiting.set(id, []);
+    this.waiting.get(id)!.push(() => this.when(slots, take));
+  }
+
+  private create(node: Node, id: NodeId): unknown {
+    const { surroundings } = this;
+    switch (node.kind) {
+      case "object":
+        return this.createObject(node);
+      case "function":
+        return this.createFunction(node, id);
+      case "prototype": {
+        const owner = this.get(node.of) as NewableFunction;
+        const kept = surroundings.keptClassOf(owner);
+        // Instances are made from it at once, and their kind follows from its parents.
+        if (node.prototype !== undefined) this.inherit(owner.prototype, node);
+        return this.fillLater(owner.prototype, node, kept);
+      }
+      case "method":
+        return surroundings
+          .keptClassOf(this.get(node.of))!
+          .method(node.isStatic, this.get(node.key) as PropertyKey, node.part);
+      case "bound": {
+        const [target, self, ...args] = [node.target, node.self, ...node.args].map((it) => this.get(it));
+        return this.fillLater(Function.prototype.bind.call(target, self, ...args), node);
+      }
+      case "proxy":
+        return new Proxy(this.get(node.target) as object, this.get(node.handler) as object);
+      case "cell": {
+        const cell = new Cell();
+        this.fills.push(() => this.when([node.value], ([value]) => (cell.value = value)));
+        return cell;
+      }
+      case "symbol":
+        if (node.serial === undefined) return Symbol.for(node.description!);
+        return surroundings.symbolFor(node.serial, node.description);
+      case "import":
+        return imported(node, surroundings.locate);
+      case "provided":
+        return surroundings.provided[node.name];
+      case "file":
+        return filePart(node, surroundings.locate);
+      case "reference":
+      case "remade":
+        return this.createLate(node, id);
+    }
+  }
+
+  private createObject(node: ObjectNode): object {
+    const builtIn = builtInNamed(node.type);
+    const parts = (node.parts ?? []).map((part) => this.get(part));
+    if (parts.some((part) => typeof part === "object")) this.fillAll();
+    let value = builtIn.create(parts as never[], node.bytes);
+    if (node.prototype !== undefined) {
+      const prototype = this.get(node.prototype) as object | null;
+      if (!this.blankMakers.has(prototype)) this.blankMakers.set(prototype, blankMaker(prototype));
+      value = this.blankMakers.get(prototype)!(value);
+    }
+    const { contents } = node;
+    if (contents) this.fills.push(() => this.when(contents, (items) => builtIn.fill!(value, items)));
+    return this.fillLater(value, node);
+  }
+
+  private createFunction(node: FunctionNode, id: NodeId): object {
+    const define = (): Closure =>
+      this.surroundings.factoryFor(node.source, this.get(node.home) as object | undefined).call(
+        this.get(node.self),
+        this.get(node.parent),
+        node.computedKeys?.map((key) => this.get(key)),
+      );
+    const kept = node.isClass ? this.surroundings.classFor(id as string, define) : undefined;
+    const { fn, assign } = kept?.closure ?? define();
+    this.fills.push(() => {
+      if (node.prototype !== undefined) this.inherit(fn, node);
+      const prototype = this.get(node.ownPrototype);
+      if (prototype !== undefined && prototype !== fn.prototype) Reflect.set(fn, "prototype", prototype);
+      for (const [index, slot] of node.variables.entries()) {
+        this.when([slot], ([value]) => assign(index, value));
+      }
+    });
+    return this.fillLater(fn, node, kept);
+  }
+
+  private createLate(node: LateNode, id: NodeId): unknown {
+    this.started.add(id);
+    const reached = new Set([id]);
+    for (const each of reached) {
+      for (const ref of refsOf(nodeOf(this.graph, each))) {
+        if (this.awaited(ref) === undefined) reached.add(ref.id);
+        else if (!this.started.has(ref.id)) this.get(ref);
+      }
+    }
+    const input = this.get(node.kind === "remade" ? node.recipe : node.payload);
+    this.fillAll();
+    return node.kind === "remade"
+      ? (input as () => unknown)()
+      : this.surroundings.resolve(node.name, input);
+  }
+
+  private inherit(target: object, { prototype }: Properties): void {
+    const parent = this.get(prototype) as object | null;
+    if (Object.getPrototypeOf(target) !== parent) Object.setPrototypeOf(target, parent);
+  }
+
+  private fillLater<T extends object>(target: T, node: Properties, kept?: KeptClass): T {
+    this.fills.push(() => {
+      const keys = node.keys.map((key) => this.get(key) as PropertyKey);
+      kept?.removeAllBut(target, keys);
+      for (const [index, key] of keys.entries()) this.define(target, key, node, index, !!kept);
+      const { privates } = node;
+      if (privates) this.when(privates, (it) => (target as HasPrivateFields)[PRIVATE_FIELDS]!(it));
+    });
+    // A kept class stays open, since the next task fills it again.
+    if (node.isClosed && !kept) this.closings.push(() => Object.preventExtensions(target));
+    return target;
+  }
+
+  private define(target: object, key: PropertyKey, node: Properties, index: number, isKept: boolean): void {
+    const flags = node.flags?.[index] ?? 0;
+    const slot = node.values[index];
+    const enumerable = !(flags & Flag.Hidden);
+    if (this.awaited(slot) !== undefined) {
+      // It holds the property's place in the order.
+      Reflect.defineProperty(target, key, { value: undefined, enumerable, configurable: true });
+      return this.when([slot], () => this.define(target, key, node, index, isKept));
+    }
+    const configurable = isKept || !(flags & Flag.Fixed);
+    const value = this.get(slot);
+    const descriptor =
+      flags & Flag.Accessor
+        ? { get: value, set: this.get(node.setters?.[index]), enumerable, configurable }
+        : { value, writable: !(flags & Flag.ReadOnly), enumerable, configurable };
+    Object.defineProperty(target, key, descriptor as PropertyDescriptor);
+  }
+}
+
+function imported(node: Node & { kind: "import" }, locate: Locate): unknown {
+  const address = JSON.parse(node.address);
+  const value = valueAt(address, locate);
+  const missing = node.expectedKeys?.find((key) => !(key in (value as object)));
+  if (missing !== undefined) throw setUpInDriverOnly(address, [...address.path, missing].join("."));
+  return value;
+}
+
+function filePart({ part, url }: Node & { kind: "file" }, locate: Locate): unknown {
+  const filename = url.startsWith("file:") ? toPath(locate(url)) : `${process.cwd()}/${url}`;
+  if (part === "require") return createRequire(filename);
+  if (part === "meta") return { url, filename: toPath(url), dirname: dirname(toPath(url)) };
+  return runAs(filename, "module.exports = (name, options) => import(name, options);", "commonjs");
+}

@@ -1,0 +1,54 @@
+/** Makes the stacks of revived functions name the user's own files and lines. */
+import type { Source } from "../graph.ts";
+import { toPath } from "../owners.ts";
+
+/** By the name of the script. Each source is added when it is first compiled. */
+const sources = new Map<string, Map<number, Source>>();
+
+/** The name that V8 knows a source by. A `sourceURL` comment cannot hold a space or a quote. */
+export function scriptNameOf({ url }: Source): string {
+  return url.replace(/[\s"']/g, (character) => `%${character.charCodeAt(0).toString(16)}`);
+}
+
+export function mapStacksOf(source: Source): void {
+  if (source.original === undefined) return;
+  if (sources.size === 0) install();
+  const name = scriptNameOf(source);
+  sources.set(name, (sources.get(name) ?? new Map()).set(source.id, source));
+}
+
+function install(): void {
+  const format = Error.prepareStackTrace;
+  Error.prepareStackTrace = (error, sites) => {
+    let stack: unknown = format?.(error, sites) ?? [error, ...sites].join("\n    at ");
+    for (const site of sites) {
+      const [name, line, column] = [
+        site.getScriptNameOrSourceURL(),
+        site.getLineNumber()!,
+        site.getColumnNumber()!,
+      ];
+      const original = name && originalPlace(name, line - 1, column - 1);
+      if (original && typeof stack === "string") {
+        stack = stack.replace(`${name}:${line}:${column}`, () => original);
+      }
+    }
+    return stack;
+  };
+}
+
+function originalPlace(name: string, line: number, column: number): string | undefined {
+  let best: { place: string; distance: number } | undefined;
+  for (const { original } of sources.get(name)?.values() ?? []) {
+    const { file, positions } = original!;
+    for (let row = 0; row < positions.length; row += 4) {
+      if (positions[row] !== line) continue;
+      // The word that the position is in, or else the nearest one after it.
+      const ahead = positions[row + 1] - column;
+      const distance = ahead <= 0 ? -ahead : ahead + 1000;
+      if (best !== undefined && best.distance < distance) continue;
+      const place = `${toPath(file)}:${positions[row + 2] + 1}:${positions[row + 3] + 1}`;
+      best = { place, distance };
+    }
+  }
+  return best?.place;
+}

@@ -1,0 +1,147 @@
+import { isDeepStrictEqual } from "node:util";
+import type { RecordClasses } from "../records/classes.ts";
+import { SparkException } from "../records/errors.ts";
+import type { Code } from "./code.ts";
+import { decodeGraph, type Graph, type Node, nodeOf } from "./graph.ts";
+import { importModule, type Locate } from "./modules.ts";
+import { RecordClassTable } from "./record-classes.ts";
+import { KeptClass } from "./revive/classes.ts";
+import { compile, type Factory } from "./revive/compile.ts";
+import { Revival } from "./revive/revival.ts";
+
+export interface ReviverOptions {
+  readonly provided: Readonly<Record<string, unknown>>;
+  /** Makes the stand-in for a value that travelled as a reference. */
+  resolve(reference: string, payload: unknown): unknown;
+  /** Where the module that the driver knows by this URL is on this machine. */
+  readonly locate?: Locate;
+}
+
+/** The classes and all that they lead to, as some of a task's `Code`s agree on them. */
+interface World {
+  readonly nodes: Map<string, Node>;
+  readonly lasting: Map<string, unknown>;
+  readonly classes: Map<string, KeptClass>;
+}
+
+const MAX_COMPILED_CODES = 256;
+
+/** Brings captured functions back to life in an executor. */
+export class Reviver {
+  readonly classes: RecordClasses;
+  private readonly graphs = new WeakMap<Code, Graph>();
+  /** Not shared among codes: what V8 learns about a helper in one would slow it in another. */
+  private readonly factories = new Map<string, Map<number, Factory>>();
+  private readonly symbols = new Map<number, symbol>();
+  private readonly keptClasses = new Map<string, KeptClass>();
+  private readonly origins = new WeakMap<object, { id: string; kept: KeptClass }>();
+  private readonly urlsInDriver = new Map<string, string>();
+  private classTable: Code | undefined;
+  private worlds: World[] = [];
+
+  constructor(private readonly options: ReviverOptions) {
+    this.classes = new RecordClassTable(
+      options.provided,
+      { idOf: (prototype) => this.origins.get(prototype)?.id, prototypeOf: (id) => this.prototypeOf(id) },
+      this.locate,
+      (url) => this.urlsInDriver.get(url) ?? url,
+    );
+    this.beginTask(undefined);
+  }
+
+  async importModules(modules: readonly string[]): Promise<void> {
+    for (const url of modules) await importModule(this.locate(url));
+  }
+
+  /** From now on, classes get their statics and outer variables anew. */
+  beginTask(classTable: Code | undefined): void {
+    this.classTable = classTable;
+    this.worlds = [{ nodes: new Map(), lasting: new Map(), classes: this.keptClasses }];
+  }
+
+  /** A new copy of the values that were captured. */
+  revive(code: Code, { broadcast = false } = {}): unknown[] {
+    const graph = this.graphOf(code);
+    // A broadcast holds its classes as they once were, and must not turn the task's back.
+    const world = broadcast ? this.worlds[0] : this.worldFor(graph);
+    return this.revival(code, world).revive(graph.roots);
+  }
+
+  private readonly locate: Locate = (url) => {
+    const here = this.options.locate?.(url) ?? url;
+    this.urlsInDriver.set(here, url);
+    return here;
+  };
+
+  private graphOf(code: Code): Graph {
+    if (!this.graphs.has(code)) this.graphs.set(code, decodeGraph(code.bytes));
+    return this.graphs.get(code)!;
+  }
+
+  /** A cache that is computed again may hold older statics than the rest of the task does. */
+  private worldFor(graph: Graph): World {
+    const ids = [...graph.lasting.keys()];
+    const agrees = ({ nodes }: World): boolean =>
+      ids.every((id) => !nodes.has(id) || isDeepStrictEqual(nodes.get(id), nodeOf(graph, id)));
+    let world = this.worlds.find(agrees);
+    if (world === undefined) {
+      this.worlds.push((world = { nodes: new Map(), lasting: new Map(), classes: new Map() }));
+    }
+    // What only a broadcast or the class table has filled gives way.
+    for (const id of ids) if (!world.nodes.has(id)) world.lasting.delete(id);
+    for (const id of ids) world.nodes.set(id, nodeOf(graph, id));
+    return world;
+  }
+
+  private revival(code: Code, world: World): Revival {
+    const graph = this.graphOf(code);
+    const factories = this.factoriesOf(code);
+    return new Revival(graph, {
+      provided: this.options.provided,
+      resolve: this.options.resolve,
+      locate: this.locate,
+      lasting: world.lasting,
+      factoryFor: (id, home) => {
+        const compileIt = (): Factory => compile(graph.sources.find((it) => it.id === id)!, home);
+        if (home !== undefined) return compileIt();
+        if (!factories.has(id)) factories.set(id, compileIt());
+        return factories.get(id)!;
+      },
+      symbolFor: (serial, description) => {
+        if (!this.symbols.has(serial)) this.symbols.set(serial, Symbol(description));
+        return this.symbols.get(serial)!;
+      },
+      classFor: (id, define) => world.classes.get(id) ?? this.keep(world, id, new KeptClass(define())),
+      keptClassOf: (fn) => this.origins.get(fn as object)?.kept,
+    });
+  }
+
+  private factoriesOf({ sourceKey }: Code): Map<number, Factory> {
+    const factories = this.factories.get(sourceKey) ?? new Map<number, Factory>();
+    this.factories.delete(sourceKey);
+    this.factories.set(sourceKey, factories);
+    if (this.factories.size > MAX_COMPILED_CODES) {
+      this.factories.delete(this.factories.keys().next().value!);
+    }
+    return factories;
+  }
+
+  private keep(world: World, id: string, kept: KeptClass): KeptClass {
+    const { fn } = kept.closure;
+    world.classes.set(id, kept);
+    this.origins.set(fn, { id, kept }).set(fn.prototype, { id, kept });
+    return kept;
+  }
+
+  private prototypeOf(id: string): object {
+    const [world] = this.worlds;
+    if (!world.lasting.has(id)) {
+      const { roots } = this.graphOf(this.classTable!);
+      const revival = this.revival(this.classTable!, world);
+      const [[ids, refusals]] = revival.revive([roots[0]]) as [[string[], Map<string, string>]];
+      if (refusals.has(id)) throw new SparkException(refusals.get(id));
+      revival.revive([roots[ids.indexOf(id) + 1]]);
+    }
+    return (world.lasting.get(id) as NewableFunction).prototype;
+  }
+}

@@ -1,0 +1,95 @@
+/** Parsing, and edits that keep every line where it is. */
+import { createRequire } from "node:module";
+import type { AnyNode, Options, Program } from "acorn";
+import type { ScopeManager } from "eslint-scope";
+
+export interface Tree {
+  readonly program: Program;
+  readonly scopes: ScopeManager;
+  /** Parents before their children. */
+  readonly nodes: readonly AnyNode[];
+  parentOf(node: AnyNode): AnyNode;
+}
+
+export interface Edit {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
+
+// Their CommonJS builds are one file each, and load in half the time.
+const require = createRequire(import.meta.url);
+
+/** Lenient, since V8 has the last word, and a function's text lacks its surroundings. */
+export function parse(text: string, sourceType: Options["sourceType"]): Tree {
+  const program = (require("acorn") as typeof import("acorn")).parse(text, {
+    ecmaVersion: "latest",
+    sourceType,
+    ranges: true,
+    allowImportExportEverywhere: true,
+    allowReturnOutsideFunction: true,
+    allowSuperOutsideMethod: true,
+    checkPrivateFields: false,
+  });
+  const scopes = (require("eslint-scope") as typeof import("eslint-scope")).analyze(
+    program as never,
+    { ecmaVersion: 2026, sourceType: sourceType === "module" ? "module" : "commonjs" },
+  );
+  const parents = new Map<AnyNode, AnyNode>();
+  const nodes: AnyNode[] = [program];
+  for (const node of nodes) {
+    for (const child of Object.values(node).flat() as (AnyNode | null)[]) {
+      if (typeof child?.type !== "string") continue;
+      parents.set(child, node);
+      nodes.push(child);
+    }
+  }
+  return { program, scopes, nodes, parentOf: (node) => parents.get(node)! };
+}
+
+export function insert(at: number, text: string): Edit {
+  return { start: at, end: at, text };
+}
+
+/** Puts `text` in the place of a stretch of `source`, padded to keep what follows in its place. */
+export function overwrite(source: string, start: number, end: number, text = ""): Edit {
+  const blanks = source.slice(start, end).replace(/[^\n]/g, " ");
+  return { start, end, text: text + blanks.replace(new RegExp(`^ {0,${text.length}}`), "") };
+}
+
+export function inOrder(edits: readonly Edit[]): Edit[] {
+  return edits.toSorted((a, b) => a.start - b.start || a.end - b.end);
+}
+
+export function applyEdits(source: string, edits: readonly Edit[]): string {
+  let result = "";
+  let copied = 0;
+  for (const { start, end, text } of inOrder(edits)) {
+    result += source.slice(copied, start) + text;
+    copied = end;
+  }
+  return result + source.slice(copied);
+}
+
+export function isFunction(node: AnyNode): boolean {
+  return /^(Arrow)?Function(Expression|Declaration)$/.test(node.type);
+}
+
+export function contains(outer: { start: number; end: number }, inner: AnyNode): boolean {
+  return outer.start <= inner.start && inner.end <= outer.end;
+}
+
+/** The function, field, static block or program that gives `this` its meaning at a node. */
+export function thisOwner(tree: Tree, node: AnyNode): AnyNode {
+  for (let child = node; ; child = tree.parentOf(child)) {
+    const parent = tree.parentOf(child);
+    if (parent.type === "PropertyDefinition" && parent.value === child) return parent;
+    if (/^(Function(Expression|Declaration)|StaticBlock|Program)$/.test(parent.type)) return parent;
+  }
+}
+
+export function ancestorsOf(tree: Tree, node: AnyNode): AnyNode[] {
+  const ancestors = [];
+  for (let link = tree.parentOf(node); link; link = tree.parentOf(link)) ancestors.push(link);
+  return ancestors;
+}
