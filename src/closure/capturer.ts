@@ -43,7 +43,8 @@ export class Capturer {
   async capture(roots: readonly Root[], { broadcast = false } = {}): Promise<Code> {
     try {
       const { code, walk } = this.pack(roots);
-      if (!broadcast) this.warnOnce([...lostWrites(walk), ...largeVariable(walk, code.bytes.length)]);
+      if (!broadcast)
+        this.warnOnce([...lostWrites(walk), ...largeVariable(walk, code.bytes.length)]);
       return code;
     } catch (error) {
       throw error instanceof Refusal ? error.toException() : error;
@@ -66,7 +67,9 @@ export class Capturer {
       return table(new Map());
     } catch {
       // A class that can no longer travel fails only the tasks that meet an instance of it.
-      return table(new Map(roots.flatMap((root) => this.refusalOf(root).map((it) => [root.id, it]))));
+      return table(
+        new Map(roots.flatMap((root) => this.refusalOf(root).map((it) => [root.id, it]))),
+      );
     }
   }
 
@@ -82,7 +85,9 @@ export class Capturer {
 
   private pack(roots: readonly Root[]): { code: Code; walk: Walk } {
     const walk = new Walk(this.providedNames, describeValue);
-    const slots = roots.map(({ value, callSite }) => walk.slot(value, { from: undefined, callSite }));
+    const slots = roots.map(({ value, callSite }) =>
+      walk.slot(value, { from: undefined, callSite }),
+    );
     walk.finish();
     const code = assemble(walk, slots);
     for (const { fn, node } of walk.functions) {

@@ -48,7 +48,8 @@ export class RecordClassTable implements RecordClasses {
       return (this.provided[id.slice(PROVIDED.length)] as NewableFunction).prototype;
     }
     if (!id.startsWith("{")) return this.jobClasses.prototypeOf(id);
-    if (!this.imported.has(id)) this.imported.set(id, valueAt(JSON.parse(id), this.locate) as object);
+    if (!this.imported.has(id))
+      this.imported.set(id, valueAt(JSON.parse(id), this.locate) as object);
     return this.imported.get(id)!;
   }
 
@@ -70,7 +71,8 @@ export class RecordClassTable implements RecordClasses {
     }
     addressOfFunction(owner ?? prototype, script);
     const address = addressOf(prototype);
-    if (address === undefined) throw cannotBeRecord(prototype, "its package does not export its class");
+    if (address === undefined)
+      throw cannotBeRecord(prototype, "its package does not export its class");
     return JSON.stringify(this.inDriver(address));
   }
 

@@ -42,7 +42,10 @@ export class Reviver {
   constructor(private readonly options: ReviverOptions) {
     this.classes = new RecordClassTable(
       options.provided,
-      { idOf: (prototype) => this.origins.get(prototype)?.id, prototypeOf: (id) => this.prototypeOf(id) },
+      {
+        idOf: (prototype) => this.origins.get(prototype)?.id,
+        prototypeOf: (id) => this.prototypeOf(id),
+      },
       this.locate,
       (url) => this.urlsInDriver.get(url) ?? url,
     );
@@ -102,7 +105,11 @@ export class Reviver {
       locate: this.locate,
       lasting: world.lasting,
       factoryFor: (id, home) => {
-        const compileIt = (): Factory => compile(graph.sources.find((it) => it.id === id)!, home);
+        const compileIt = (): Factory =>
+          compile(
+            graph.sources.find((it) => it.id === id)!,
+            home,
+          );
         if (home !== undefined) return compileIt();
         if (!factories.has(id)) factories.set(id, compileIt());
         return factories.get(id)!;
@@ -111,7 +118,8 @@ export class Reviver {
         if (!this.symbols.has(serial)) this.symbols.set(serial, Symbol(description));
         return this.symbols.get(serial)!;
       },
-      classFor: (id, define) => world.classes.get(id) ?? this.keep(world, id, new KeptClass(define())),
+      classFor: (id, define) =>
+        world.classes.get(id) ?? this.keep(world, id, new KeptClass(define())),
       keptClassOf: (fn) => this.origins.get(fn as object)?.kept,
     });
   }

@@ -28,7 +28,11 @@ export async function importJob(path: string): Promise<unknown> {
  * The JavaScript for one input of the shell, whose stack frames will name `fileName` and count
  * lines from `firstLine`. It installs the loader, for the files that the input may import.
  */
-export async function transformInput(text: string, fileName: string, firstLine = 1): Promise<string> {
+export async function transformInput(
+  text: string,
+  fileName: string,
+  firstLine = 1,
+): Promise<string> {
   const compiled = transform("\n".repeat(firstLine - 1) + text, fileName);
   if (/\b(import|require)\b/.test(text)) installLoader();
   return `${(await compiled).source}//# sourceURL=${fileName}\n`;
@@ -74,15 +78,24 @@ function hookRequire(): void {
   const internals = Module as unknown as { _resolveFilename: Resolve };
   const resolve = internals._resolveFilename;
   internals._resolveFilename = (request, parent, ...rest) => {
-    const complete = completeSpecifier(request, parent?.filename ? pathToFileURL(parent.filename).href : undefined);
-    return resolve.call(Module, complete === VONK_URL ? fileURLToPath(VONK_URL) : complete, parent, ...rest);
+    const complete = completeSpecifier(
+      request,
+      parent?.filename ? pathToFileURL(parent.filename).href : undefined,
+    );
+    return resolve.call(
+      Module,
+      complete === VONK_URL ? fileURLToPath(VONK_URL) : complete,
+      parent,
+      ...rest,
+    );
   };
   const { extensions } = createRequire(import.meta.url);
   const loadJavaScript = extensions[".js"];
   // Node gives this the files of every extension that it does not know.
   extensions[".js"] = (module, path) => {
     if (!isUsersCode(pathToFileURL(path).href)) return loadJavaScript(module, path);
-    const { source, format } = finished.get(path) ?? transformSync(readFileSync(path, "utf8"), path);
+    const { source, format } =
+      finished.get(path) ?? transformSync(readFileSync(path, "utf8"), path);
     return (module as CompilingModule)._compile(source, path, format);
   };
 }

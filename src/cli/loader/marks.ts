@@ -19,7 +19,10 @@ export function marksFor(tree: Tree, source: string): Edit[] {
   // Brackets that open or close at one position must nest: the first of these is the outermost.
   const layers = [privates, markIdentities(tree), markThis(tree), markRecipes(tree)];
   const closes = (edit: Edit): boolean => /^[)}]/.test(edit.text);
-  return [...layers.toReversed().flat().filter(closes), ...layers.flat().filter((it) => !closes(it))];
+  return [
+    ...layers.toReversed().flat().filter(closes),
+    ...layers.flat().filter((it) => !closes(it)),
+  ];
 }
 
 /** V8 shows a closure only the variables that some closure mentions. */
@@ -84,4 +87,3 @@ function markIdentities(tree: Tree): Edit[] {
     return names.flatMap((name) => markScope(block, identityMark(name), "{}"));
   });
 }
-

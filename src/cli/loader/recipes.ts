@@ -11,7 +11,9 @@ import { contains, type Edit, insert, type Tree } from "../../closure/syntax/tre
 export function markRecipes(tree: Tree): Edit[] {
   const scopes = tree.scopes.scopes as Scope[];
   const references = new Map<unknown, Reference>(
-    scopes.flatMap((scope) => (scope.references as Reference[]).map((use) => [use.identifier, use])),
+    scopes.flatMap((scope) =>
+      (scope.references as Reference[]).map((use) => [use.identifier, use]),
+    ),
   );
   const pauses = tree.nodes.filter(({ type }) => /^(Await|Yield)Expression$/.test(type));
 
@@ -29,22 +31,27 @@ export function markRecipes(tree: Tree): Edit[] {
     const definition = references.get(node)?.resolved?.defs[0];
     // In the shell, what earlier inputs imported is not in sight.
     if (definition === undefined) return node.name === "Intl" || !(node.name in globalThis);
-    if (definition.type === "ImportBinding") return isPackage(definition.parent.source as AnyNode, isMember);
+    if (definition.type === "ImportBinding")
+      return isPackage(definition.parent.source as AnyNode, isMember);
     const value = definition.type === "Variable" && (definition.node.init as AnyNode | null);
     return value ? startsAtPackage(value, isMember, depth + 1) : false;
   };
 
   const mark = (node: AnyNode | null | undefined): Edit[] => {
-    if (node?.type === "ObjectExpression") return node.properties.flatMap((it) => ("value" in it ? mark(it.value) : []));
+    if (node?.type === "ObjectExpression")
+      return node.properties.flatMap((it) => ("value" in it ? mark(it.value) : []));
     if (node?.type === "ArrayExpression") return node.elements.flatMap(mark);
     const callee = node && calleeOf(node);
     if (!callee || (callee.type === "Identifier" && callee.name === "require")) return [];
-    if (!startsAtPackage(node, false, 0) || pauses.some((pause) => contains(node, pause))) return [];
+    if (!startsAtPackage(node, false, 0) || pauses.some((pause) => contains(node, pause)))
+      return [];
     return [insert(node.start, `${HOOKS}.made(() => `), insert(node.end, ")")];
   };
 
   const kept = scopes.flatMap((scope) => (scope.variables as Variable[]).filter(mayBeCaptured));
-  const values = kept.flatMap(({ defs }) => defs.flatMap((it) => (it.type === "Variable" ? (it.node.init as AnyNode) : [])));
+  const values = kept.flatMap(({ defs }) =>
+    defs.flatMap((it) => (it.type === "Variable" ? (it.node.init as AnyNode) : [])),
+  );
   for (const node of tree.nodes) {
     if (node.type === "ExportDefaultDeclaration") values.push(node.declaration as AnyNode);
     if (node.type === "PropertyDefinition" && node.static && node.value) values.push(node.value);

@@ -12,7 +12,10 @@ export function isUsersCode(url: string): boolean {
   if (!url.startsWith("file:")) return false;
   const { pathname } = new URL(url);
   // Node runs no TypeScript of a package, so that is compiled too.
-  return /\.([cm]?ts|tsx)$/.test(pathname) || (/\.([cm]?js|jsx)$/.test(pathname) && ownerOf(url) === "user");
+  return (
+    /\.([cm]?ts|tsx)$/.test(pathname) ||
+    (/\.([cm]?js|jsx)$/.test(pathname) && ownerOf(url) === "user")
+  );
 }
 
 export function isUsersJson(url: string): boolean {

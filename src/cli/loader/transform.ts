@@ -55,7 +55,9 @@ function explain(error: unknown, file: string): never {
   const before = Buffer.from(lineText).subarray(0, column).toString();
   const excerpt = lineText.length > 200 ? "" : `\n  ${lineText}\n  ${before.replace(/\S/g, " ")}^`;
   const place = `${basename(file)}:${line}:${before.length + 1}`;
-  throw new SparkException(`Syntax error at ${place}: ${first.text}${excerpt}`, { cause: undefined });
+  throw new SparkException(`Syntax error at ${place}: ${first.text}${excerpt}`, {
+    cause: undefined,
+  });
 }
 
 function mark({ code, map }: TransformResult, file: string): Transformed {
@@ -67,7 +69,10 @@ function mark({ code, map }: TransformResult, file: string): Transformed {
 }
 
 /** A job runs from any folder, so its own text decides, and no package.json. */
-function parseAsItsFormat(code: string, file: string): { tree: Tree; format: Transformed["format"] } {
+function parseAsItsFormat(
+  code: string,
+  file: string,
+): { tree: Tree; format: Transformed["format"] } {
   let tree: Tree;
   try {
     tree = parse(code, "module");

@@ -53,7 +53,8 @@ export function largeVariable({ entries, bindings }: Walk, bytes: number): strin
     variables.set(trail, variable);
     if (variable) sizes.set(variable, (sizes.get(variable) ?? 0) + size);
   };
-  for (const { trail, value } of bindings) count(trail, typeof value === "string" ? value.length : 0);
+  for (const { trail, value } of bindings)
+    count(trail, typeof value === "string" ? value.length : 0);
   for (const { trail, node } of entries) if (node!.kind === "object") count(trail, sizeOf(node));
   const [largest] = [...sizes].sort((a, b) => b[1] - a[1])[0] ?? [];
   if (largest === undefined) return [];

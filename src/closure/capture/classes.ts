@@ -54,7 +54,9 @@ export function describeClassParts(walk: Walk, captured: CapturedFunction): void
     }
     node.computedKeys = syntax.computedKeys.map(({ isMethod, text }) => {
       const method = methods.find((it) => it.text === text);
-      const key = isMethod ? (method?.key ?? computedKeyAddedOnArrival(text)) : fieldKey(captured, text);
+      const key = isMethod
+        ? (method?.key ?? computedKeyAddedOnArrival(text))
+        : fieldKey(captured, text);
       return walk.member(key, trail, "");
     });
     const statics = staticPrivates(owner, syntax);

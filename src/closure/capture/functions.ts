@@ -7,6 +7,7 @@ import { readVariable, UNINITIALISED } from "../instances.ts";
 import { placeOf, scriptWithId } from "../scripts.ts";
 import { type FreeVariable, IMPORT, syntaxOf } from "../syntax/function-syntax.ts";
 import { describeClassParts, findHome, isClassLike, methodNode } from "./classes.ts";
+import { declarationOf } from "./declarations.ts";
 import { namespaceNode } from "./objects.ts";
 import { readProperties } from "./properties.ts";
 import { hiddenState, needsLoader, Refusal, type Trail, type VariableTrail } from "./refusal.ts";
@@ -119,7 +120,8 @@ function describeOwnParts(walk: Walk, fn: object, node: FunctionNode, trail: Tra
 
 export function functionKeys(fn: object): (string | symbol)[] {
   const isGiven = (key: string | symbol): boolean =>
-    key === "prototype" || ((key === "arguments" || key === "caller") && Reflect.get(fn, key) === null);
+    key === "prototype" ||
+    ((key === "arguments" || key === "caller") && Reflect.get(fn, key) === null);
   return Reflect.ownKeys(fn).filter((key) => !isGiven(key));
 }
 
@@ -149,7 +151,12 @@ function variableTrail(
   variable: string,
   offset: number,
 ): VariableTrail {
-  return { from, variable, script: definition.script, position: () => positionIn(definition, offset) };
+  return {
+    from,
+    variable,
+    script: definition.script,
+    position: () => positionIn(definition, offset),
+  };
 }
 
 function addVariable({ node, names }: CapturedFunction, name: string, slot: Slot): void {
@@ -164,6 +171,7 @@ function bind(walk: Walk, user: CapturedFunction, variable: FreeVariable): void 
   const depth = scopes.findIndex(({ object }) => name in object);
   const scope = scopes[depth] as Scope | undefined;
   const value = readVariable(scope?.object ?? (globalThis as Record<string, unknown>), name);
+  if (meansItself(user, variable, scope && value)) return addVariable(user, name, user.entry.ref);
   if (value === process && members.includes("argv") && definition.script.owner === "user") {
     const fix = "Read the arguments into a variable outside the function.";
     throw new Refusal({ from: trail, key: "argv" }, "different in an executor", fix);
@@ -182,7 +190,23 @@ function bind(walk: Walk, user: CapturedFunction, variable: FreeVariable): void 
   }
   const marked = scopes.slice(0, depth + 1).find(({ object }) => identityMark(name) in object);
   const mark = marked && readVariable(marked.object, identityMark(name));
-  walk.bindings.push({ user, variable, value, scope, trail, mark: isObject(mark) ? mark : undefined });
+  walk.bindings.push({
+    user,
+    variable,
+    value,
+    scope,
+    trail,
+    mark: isObject(mark) ? mark : undefined,
+  });
+}
+
+/** In a function expression its name means itself; in a declaration, the variable outside. */
+function meansItself(user: CapturedFunction, variable: FreeVariable, outer: unknown): boolean {
+  const { definition, fn } = user;
+  if (variable.name !== definition.syntax.ownName || outer === fn) return false;
+  if (outer === undefined) return true;
+  const declaration = declarationOf(definition, variable.offset);
+  return declaration ? declaration.scope.type === "function-expression-name" : !variable.isAssigned;
 }
 
 function isRequire(value: unknown): boolean {

@@ -63,7 +63,9 @@ function readContents(walk: Walk, items: unknown[], isMap: boolean, from: Trail)
     const item = items[index];
     const isMapped = isMap && index % 2 === 1;
     slots.push(
-      isMapped ? walk.slot(item, { from, entry: items[index - 1] }) : walk.member(item, from, index),
+      isMapped
+        ? walk.slot(item, { from, entry: items[index - 1] })
+        : walk.member(item, from, index),
     );
   }
   return slots;
@@ -87,7 +89,8 @@ function checkInstance(walk: Walk, value: object, chain: object[], trail: Trail)
     throw new Refusal(trail, `${what}, which exists only in this process`);
   }
   for (const [index, { script, hasClosedPrivates, sideTables }] of heritages.entries()) {
-    const isImported = script?.owner === "package" || walk.provided.has(constructorOf(chain[index]));
+    const isImported =
+      script?.owner === "package" || walk.provided.has(constructorOf(chain[index]));
     if ((isImported && hasClosedPrivates) || sideTables.some((table) => table.has(value))) {
       throw hiddenState(trail, `${what}, whose state is hidden`);
     }
@@ -110,7 +113,12 @@ function readPrivates(value: object, chain: readonly object[]): [string, unknown
 }
 
 /** A class's prototype comes with the class. */
-export function describePrototype(walk: Walk, prototype: object, owner: object, trail: Trail): Node {
+export function describePrototype(
+  walk: Walk,
+  prototype: object,
+  owner: object,
+  trail: Trail,
+): Node {
   const { script, isNative, name } = heritageOf(prototype);
   if (isNative || script?.owner === "package") {
     addressOfFunction(owner, script);

@@ -85,7 +85,9 @@ function stepText(link: Trail): string {
   }
   if (!("key" in link) || link.key === "") return "";
   if (typeof link.key !== "string") return `[${String(link.key)}]`;
-  return /^#?[\p{L}_$][\p{L}\d_$]*$/u.test(link.key) ? `.${link.key}` : `[${JSON.stringify(link.key)}]`;
+  return /^#?[\p{L}_$][\p{L}\d_$]*$/u.test(link.key)
+    ? `.${link.key}`
+    : `[${JSON.stringify(link.key)}]`;
 }
 
 export function withArticle(name: string): string {

@@ -3,8 +3,11 @@
  * becomes a cell, which all of its users share. V8 shows a closure's variables but not which
  * closures have the same ones, so that is worked out here.
  */
+import type { Scope } from "eslint-scope";
 import type { Ref } from "../graph.ts";
-import { valuesIn } from "../instances.ts";
+import { isObject } from "../hooks.ts";
+import { readVariable, valuesIn } from "../instances.ts";
+import { declarationOf, freshConstants, isTopLevel } from "./declarations.ts";
 import type { Binding, CapturedFunction } from "./functions.ts";
 import { needsLoader, Refusal } from "./refusal.ts";
 import type { Entry, Walk } from "./walk.ts";
@@ -51,9 +54,15 @@ export function shareVariables(
 }
 
 /** An object that stands for the scope that the variable lives in, if that is certain. */
-function homeOf({ mark, scope, user }: Binding): object | undefined {
+function homeOf({ mark, scope, user: { definition }, variable }: Binding): object | undefined {
   if (scope === undefined || scope.description === "Script") return globalThis;
-  return scope.description === "Module" ? user.definition.script : mark;
+  if (scope.description === "Module") return definition.script;
+  if (mark !== undefined) return mark;
+  const declaration = declarationOf(definition, variable.offset);
+  if (declaration === undefined) return undefined;
+  if (isTopLevel(declaration)) return definition.script;
+  const neighbours = freshConstants(declaration.scope as Scope);
+  return neighbours.map((name) => readVariable(scope.object, name)).find(isObject);
 }
 
 function checkIsAlone(binding: Binding, all: readonly Binding[]): void {

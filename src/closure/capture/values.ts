@@ -57,13 +57,15 @@ function describeAsItIs(walk: Walk, entry: Entry): Node {
   }
   if (typeof value === "function") return describeFunction(walk, entry);
   // The lists of arguments at the roots are vonk's own, and most captures meet no other object.
-  const address = trail.from === undefined && Array.isArray(value) ? undefined : walk.addressOf(value);
+  const address =
+    trail.from === undefined && Array.isArray(value) ? undefined : walk.addressOf(value);
   return address ? walk.importNode(address) : describeObject(walk, value, trail);
 }
 
 function describeSymbol(walk: Walk, symbol: symbol): Node {
   const { description } = symbol;
-  if (Symbol.keyFor(symbol) !== undefined) return { kind: "symbol", description, serial: undefined };
+  if (Symbol.keyFor(symbol) !== undefined)
+    return { kind: "symbol", description, serial: undefined };
   const address = walk.addressOf(symbol);
   if (address) return walk.importNode(address);
   if (!symbolSerials.has(symbol)) symbolSerials.set(symbol, symbolSerials.size);

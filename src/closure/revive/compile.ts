@@ -56,7 +56,10 @@ export function compile(source: Source, home?: object): Factory {
 function takingMethod(factory: Factory): Factory {
   return function () {
     const { fn: holder, assign } = factory.call(this);
-    const { value, get, set } = Object.getOwnPropertyDescriptor(holder, Reflect.ownKeys(holder)[0])!;
+    const { value, get, set } = Object.getOwnPropertyDescriptor(
+      holder,
+      Reflect.ownKeys(holder)[0],
+    )!;
     return { fn: value ?? get ?? set, assign };
   };
 }

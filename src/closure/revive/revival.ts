@@ -58,7 +58,8 @@ export class Revival {
   private get(slot: Slot): unknown {
     if (!isRef(slot)) return slot;
     const { id } = slot;
-    if (this.has(id)) return typeof id === "number" ? this.values[id] : this.surroundings.lasting.get(id);
+    if (this.has(id))
+      return typeof id === "number" ? this.values[id] : this.surroundings.lasting.get(id);
     const value = this.create(nodeOf(this.graph, id), id);
     if (typeof id === "number") this.values[id] = value;
     else this.surroundings.lasting.set(id, value);
@@ -75,7 +76,7 @@ export class Revival {
   }
 
   private fillAll(): void {
-    for (let fill; (fill = this.fills.pop()); ) fill();
+    for (let fill; (fill = this.fills.pop());) fill();
   }
 
   /** The id of a late node that has no value yet. */
@@ -112,8 +113,13 @@ export class Revival {
           .keptClassOf(this.get(node.of))!
           .method(node.isStatic, this.get(node.key) as PropertyKey, node.part);
       case "bound": {
-        const [target, self, ...args] = [node.target, node.self, ...node.args].map((it) => this.get(it));
-        return this.fillLater(Function.prototype.bind.call(target, self, ...args), node);
+        const [target, self, ...args] = [node.target, node.self, ...node.args].map((it) =>
+          this.get(it),
+        );
+        return this.fillLater(
+          Function.prototype.bind.call(target as () => unknown, self, ...args),
+          node,
+        );
       }
       case "proxy":
         return new Proxy(this.get(node.target) as object, this.get(node.handler) as object);
@@ -148,7 +154,8 @@ export class Revival {
       value = this.blankMakers.get(prototype)!(value);
     }
     const { contents } = node;
-    if (contents) this.fills.push(() => this.when(contents, (items) => builtIn.fill!(value, items)));
+    if (contents)
+      this.fills.push(() => this.when(contents, (items) => builtIn.fill!(value, items)));
     return this.fillLater(value, node);
   }
 
@@ -164,7 +171,8 @@ export class Revival {
     this.fills.push(() => {
       if (node.prototype !== undefined) this.inherit(fn, node);
       const prototype = this.get(node.ownPrototype);
-      if (prototype !== undefined && prototype !== fn.prototype) Reflect.set(fn, "prototype", prototype);
+      if (prototype !== undefined && prototype !== fn.prototype)
+        Reflect.set(fn, "prototype", prototype);
       for (const [index, slot] of node.variables.entries()) {
         this.when([slot], ([value]) => assign(index, value));
       }
@@ -206,7 +214,13 @@ export class Revival {
     return target;
   }
 
-  private define(target: object, key: PropertyKey, node: Properties, index: number, isKept: boolean): void {
+  private define(
+    target: object,
+    key: PropertyKey,
+    node: Properties,
+    index: number,
+    isKept: boolean,
+  ): void {
     const flags = node.flags?.[index] ?? 0;
     const slot = node.values[index];
     const enumerable = !(flags & Flag.Hidden);

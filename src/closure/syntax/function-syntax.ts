@@ -5,7 +5,15 @@ import { HOOKS } from "../hooks.ts";
 import { type ClassSyntax, readClass } from "./class-syntax.ts";
 import { privateNames } from "./private-members.ts";
 import { findReport, type Report } from "./reports.ts";
-import { ancestorsOf, contains, type Edit, overwrite, parse, thisOwner, type Tree } from "./tree.ts";
+import {
+  ancestorsOf,
+  contains,
+  type Edit,
+  overwrite,
+  parse,
+  thisOwner,
+  type Tree,
+} from "./tree.ts";
 
 export const IMPORT = `${HOOKS}i`;
 export const IMPORT_META = `${HOOKS}meta`;
@@ -26,6 +34,8 @@ export interface FreeVariable {
 export interface FunctionSyntax {
   readonly form: "expression" | "method";
   readonly isArrow: boolean;
+  /** The name after `function`. */
+  readonly ownName: string | undefined;
   readonly variables: readonly FreeVariable[];
   readonly usesThis: boolean;
   readonly usesSuper: boolean;
@@ -57,7 +67,10 @@ function read(text: string, form: FunctionSyntax["form"]): FunctionSyntax | unde
   }
   const wrapper = tree.nodes.find((node) => node.type === "FunctionExpression")!;
   const root = tree.nodes.find(
-    (node) => /Function|Class/.test(node.type) && node !== wrapper && node.end === source.length - after.length,
+    (node) =>
+      /Function|Class/.test(node.type) &&
+      node !== wrapper &&
+      node.end === source.length - after.length,
   );
   if (root === undefined) return undefined;
   const shift = (edit: Edit): Edit => ({
@@ -106,6 +119,7 @@ function read(text: string, form: FunctionSyntax["form"]): FunctionSyntax | unde
   return {
     form,
     isArrow: root.type === "ArrowFunctionExpression",
+    ownName: root.type === "FunctionExpression" ? root.id?.name : undefined,
     variables,
     usesThis: nodes.some((node) => node.type === "ThisExpression" && isOuter(node)),
     usesSuper: nodes.some((node) => node.type === "Super" && isOuter(node)),

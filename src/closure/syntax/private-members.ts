@@ -7,7 +7,10 @@ import { type Edit, insert, isFunction } from "./tree.ts";
 const KEY = `[Symbol.for(${JSON.stringify(PRIVATE_FIELDS.description)})]`;
 
 /** The names, without the `#`, that a class declares. */
-export function privateNames(node: Class, wanted: (member: PropertyDefinition) => boolean): string[] {
+export function privateNames(
+  node: Class,
+  wanted: (member: PropertyDefinition) => boolean,
+): string[] {
   return (node.body.body as PropertyDefinition[]).flatMap((member) =>
     member.key?.type === "PrivateIdentifier" && wanted(member) ? [member.key.name] : [],
   );

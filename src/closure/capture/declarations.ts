@@ -1,0 +1,56 @@
+/** What only a whole script tells about a variable. Few captures need it, so it is parsed late. */
+import type { AnyNode } from "acorn";
+import type { Reference, Scope, Variable } from "eslint-scope";
+import type { Script } from "../scripts.ts";
+import { parse } from "../syntax/tree.ts";
+import type { Definition } from "./sources.ts";
+
+/** By the offset of each use. */
+const scripts = new WeakMap<Script, Map<number, Variable | null>>();
+
+/** The variable that is used at this offset of a function's text. Known for the user's scripts. */
+export function declarationOf(definition: Definition, offset: number): Variable | undefined {
+  const { script } = definition;
+  if (script.source === undefined || definition.offset < 0) return undefined;
+  if (!scripts.has(script)) {
+    const { scopes } = parse(script.source, script.isModule ? "module" : "script").scopes;
+    const uses = scopes.flatMap((scope) => scope.references as Reference[]);
+    const startOf = (use: Reference): number => (use.identifier as AnyNode).start;
+    scripts.set(script, new Map(uses.map((use) => [startOf(use), use.resolved as Variable])));
+  }
+  return scripts.get(script)!.get(definition.offset + offset) ?? undefined;
+}
+
+/** Whether the script makes this variable just once. */
+export function isTopLevel({ scope }: Variable): boolean {
+  const block = scope.block as AnyNode;
+  if (scope.variableScope.block.type === "Program") return block.type === "Program";
+  // Vitest runs a module as the one block of one function, which is all of the script.
+  const wrapper = scope.variableScope.block as AnyNode;
+  const program = scope.variableScope.upper?.block as AnyNode;
+  const last = program.type === "Program" ? program.body.at(-1) : undefined;
+  const isWrapper = last?.type === "ExpressionStatement" && last.expression === wrapper;
+  return (
+    isWrapper &&
+    (block === wrapper || scope.upper === scope.variableScope) &&
+    block.end >= wrapper.end - 1
+  );
+}
+
+/** The constants of a scope that get a new object each time that the scope is entered. */
+export function freshConstants(scope: Scope): string[] {
+  const isFresh = (node: AnyNode | null | undefined): boolean =>
+    // tsx wraps each function in a call that names it.
+    node?.type === "CallExpression" &&
+    node.callee.type === "Identifier" &&
+    node.callee.name === "__name"
+      ? isFresh(node.arguments[0])
+      : /Function|Class|ObjectExpression|ArrayExpression/.test(node?.type ?? "");
+  const holdsFresh = ({ defs: [definition], references }: Variable): boolean =>
+    references.every((use) => !use.isWrite() || use.init) &&
+    (definition?.type === "FunctionName" ||
+      (definition?.type === "Variable" &&
+        definition.node.id.type === "Identifier" &&
+        isFresh(definition.node.init as AnyNode)));
+  return (scope.variables as Variable[]).filter(holdsFresh).map(({ name }) => name);
+}
