@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { describe } from "../records/describe.ts";
 import { SparkException } from "../records/errors.ts";
-import { attempt, type ListedFile } from "./bytes/files.ts";
+import type { ListedFile } from "./bytes/files.ts";
 import { listedFile, Listing } from "./listing.ts";
 import {
   checkOptions,
@@ -80,7 +80,8 @@ export interface ListerEnvironment {
 
 /** One for each context, so that a pipe is copied once and serves several RDDs and actions. */
 export class InputLister {
-  private readonly spooled = new Map<string, ListedFile | Error>();
+  /** Undefined for a pipe whose copy was begun but never finished. */
+  private readonly spooled = new Map<string, ListedFile | undefined>();
 
   constructor(private readonly environment: ListerEnvironment) {}
 
@@ -95,20 +96,18 @@ export class InputLister {
   }
 
   private copyOf(pipe: string): ListedFile {
-    let copy = this.spooled.get(pipe);
-    if (copy === undefined) {
-      const path = join(this.environment.scratchDir(), `input-${this.spooled.size}`);
-      try {
-        spool(pipe, path, (message) => this.environment.warn(message));
-        const stats = attempt(`read ${path}`, () => statSync(path));
-        copy = { ...listedFile(path, stats), name: pipe };
-      } catch (error) {
-        // Part of the pipe is gone, so a second try would quietly give only the rest.
-        copy = error as Error;
-      }
-      this.spooled.set(pipe, copy);
+    if (this.spooled.has(pipe)) {
+      const copy = this.spooled.get(pipe);
+      if (copy !== undefined) return copy;
+      throw new SparkException(
+        `Cannot read "${pipe}" again: an earlier try was broken off, and what it took is gone.`,
+      );
     }
-    if (copy instanceof Error) throw copy;
+    const path = join(this.environment.scratchDir(), `input-${this.spooled.size}`);
+    this.spooled.set(pipe, undefined);
+    spool(pipe, path, (message) => this.environment.warn(message));
+    const copy = { ...listedFile(path, statSync(path)), name: pipe };
+    this.spooled.set(pipe, copy);
     return copy;
   }
 }

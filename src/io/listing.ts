@@ -5,6 +5,7 @@ import { attempt, explained, type ListedFile } from "./bytes/files.ts";
 import { expandGlob, isGlob, leadsBack } from "./globs.ts";
 import type { InputPath } from "./options.ts";
 import { isHidden, localPath, splitList } from "./paths.ts";
+import { isDescriptorPath } from "./spool.ts";
 
 export function listedFile(path: string, { size, ino, mtimeMs }: Stats): ListedFile {
   return { path, size, inode: ino, modified: mtimeMs };
@@ -47,8 +48,8 @@ export class Listing {
       this.addFolder(path, this.recursive);
     } else {
       // In an executor, a descriptor's path would name one of that process's own files.
-      const isOwn = /^\/(dev|proc\/self)\/fd\//.test(path);
-      this.files.push(stats.isFile() && !isOwn ? listedFile(path, stats) : this.spool(path));
+      const isShared = stats.isFile() && !isDescriptorPath(path);
+      this.files.push(isShared ? listedFile(path, stats) : this.spool(path));
     }
   }
 

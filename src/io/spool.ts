@@ -1,6 +1,6 @@
 // Copies standard input or a pipe to a file, so that it can be split and read more than once.
 // The copy is synchronous, because getNumPartitions() is.
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, constants, openSync, readSync } from "node:fs";
 import { dirname } from "node:path";
 import { isatty } from "node:tty";
 import { attempt, explained, FileSink } from "./bytes/files.ts";
@@ -10,16 +10,24 @@ const BUFFER_BYTES = 2 ** 20;
 const SHORTEST_PAUSE_MS = 0.02;
 const LONGEST_PAUSE_MS = 20;
 
+/** Whether a path names one of this process's descriptors, as that of `<(zcat f)` does. */
+export function isDescriptorPath(path: string): boolean {
+  return /^\/(dev|proc\/self)\/fd\//.test(path);
+}
+
 /** `path` is "-" for standard input. */
 export function spool(path: string, copyPath: string, warn: (message: string) => void): void {
   const name = path === "-" ? "standard input" : path;
   const waiting = `vonk is waiting for the end of ${name}`;
   const hint = (): void => warn(`${waiting}: the job starts once all of it has arrived.`);
+  // A named pipe that does not block looks the same before its writer comes as after it has left.
+  const blocks = path !== "-" && !isDescriptorPath(path);
   const copy = new FileSink(copyPath, `copy ${name} to ${dirname(copyPath)} (spark.local.dir)`);
-  const restoreSignals = letSignalsKill();
+  const restoreSignals = letSignalsKill(blocks);
   try {
     if (path !== "-") {
-      const descriptor = attempt(`read ${name}`, () => openSync(path, "r"));
+      const flags = constants.O_RDONLY | (blocks ? 0 : constants.O_NONBLOCK);
+      const descriptor = attempt(`read ${name}`, () => openSync(path, flags));
       try {
         drain(descriptor, copy, name, hint);
       } finally {
@@ -83,8 +91,11 @@ function readAvailable(descriptor: number, buffer: Buffer, name: string): number
  * A listener cannot run while this thread is busy, yet having one stops the signal from ending
  * the process. Takes the listeners off, and returns the function that puts them back.
  */
-function letSignalsKill(): () => void {
-  const removed = (["SIGINT", "SIGTERM", "SIGHUP"] as const).map((signal) => {
+function letSignalsKill(blocks: boolean): () => void {
+  const signals: NodeJS.Signals[] = ["SIGTERM", "SIGHUP"];
+  // The vonk command's guard thread can break in between two reads, and then cleans up as well.
+  if (blocks || !(Symbol.for("vonk.guard") in globalThis)) signals.push("SIGINT");
+  const removed = signals.map((signal) => {
     const listeners = process.rawListeners(signal) as NodeJS.SignalsListener[];
     process.removeAllListeners(signal);
     return { signal, listeners };

@@ -100,7 +100,11 @@ export class Rows {
           `one, ${lines.count - openingLine} line(s) on, is in the middle of a cell. ${QUOTING_ADVICE}`,
       );
     }
-    if (inside.includes(this.delimiter)) {
+    if (inside.endsWith("\\")) {
+      this.problem =
+        `a quote is escaped with a backslash. ${QUOTING_ADVICE} ` +
+        `Spark writes it so with .option("escape", '"').`;
+    } else if (inside.includes(this.delimiter)) {
       this.problem = `text follows the closing quote of a cell. ${QUOTING_ADVICE}`;
     }
     return `"${inside}"${text.slice(afterQuote, stop)}`;

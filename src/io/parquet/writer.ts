@@ -199,6 +199,10 @@ class ParquetFile {
   }
 
   finish(): void {
+    // DuckDB knows JSON only by this older mark, which the library must not see while it encodes.
+    for (const element of this.writer.schema) {
+      if (element.logical_type?.type === "JSON") element.converted_type = "JSON";
+    }
     void this.writer.finish();
     this.drain();
   }

@@ -231,6 +231,11 @@ describe("reading CSV", () => {
     refuses('a,b\n3,"x\n4,"y"\n', "line 2: a quote opens a cell and never closes", options);
   });
 
+  it("refuses the backslash escapes that Spark writes by default", () => {
+    refuses('a,b\n1,"say \\"hi\\""\n', "line 2: a quote is escaped with a backslash");
+    reads('a,b\n"C:\\",1\n', [{ a: "C:\\", b: "1" }]);
+  });
+
   it("gives up on an open quote at the size limit", () => {
     const task = new Task(100_000);
     expect(() => readContent("csv", `a,b\n1,"${"2,3\n".repeat(1e6)}`, { task })).to.throw(

@@ -105,13 +105,19 @@ describe("writing Parquet", () => {
       small: -(2 ** 31),
       float: 0.25,
       day: new Date("1960-05-06"),
-      any: [1, "a", { id: 2n ** 60n }],
+      any: [1, "a".repeat(200), { id: 2n ** 60n }],
       prices: [0.07, -9999999.99, null],
       at: { mid: 10n ** 18n - 1n, wide: "-1234567890123456789012345678.0123456789" },
     };
     for (const singleFile of [false, true]) {
       expect(await roundTrip([[row], [row]], { schema, singleFile })).to.deep.equal([row, row]);
     }
+  });
+
+  it("marks a JSON column in both ways that readers look for", async () => {
+    const path = await save("parquet", [[{ a: 1 }]], { schema: { a: "json" }, singleFile: true });
+    const marks = { converted_type: "JSON", logical_type: { type: "JSON" } };
+    expect(footerOf(path).schema[1]).to.deep.include(marks);
   });
 
   it("saves an empty RDD", async () => {
