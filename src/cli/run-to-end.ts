@@ -8,8 +8,12 @@ export async function runToEnd(work: () => Promise<void>): Promise<void> {
   onUncaughtError(fail);
   failIfStuck();
   await work();
+  await stopAndExit(Number(process.exitCode ?? EXIT.done));
+}
+
+export async function stopAndExit(status: number): Promise<void> {
   await Promise.all([...activeContexts()].map((sc) => sc.stop()));
-  exitAfterOutput(Number(process.exitCode ?? EXIT.done));
+  exitAfterOutput(status);
 }
 
 /** Node ends a process that has nothing left to wait for, and would call that a success. */

@@ -6,7 +6,7 @@ import { MessageChannel } from "node:worker_threads";
 import type { CompilingModule } from "../../closure/modules.ts";
 import type { Answer } from "./hooks-thread.ts";
 import { completeSpecifier, isUsersCode, VONK_URL } from "./resolution.ts";
-import { transform, type Transformed, transformSync } from "./transform.ts";
+import { transform, type Transformed, transformKeepingLines, transformSync } from "./transform.ts";
 
 type Resolve = (request: string, parent?: Module, ...rest: unknown[]) => string;
 
@@ -25,17 +25,17 @@ export async function importJob(path: string): Promise<unknown> {
 }
 
 /**
- * The JavaScript for one input of the shell, whose stack frames will name `fileName` and count
- * lines from `firstLine`. It installs the loader, for the files that the input may import.
+ * The JavaScript for one input of the shell, with each token on its own line, counted from
+ * `firstLine`. It installs the loader, for the files that the input may import.
  */
 export async function transformInput(
   text: string,
   fileName: string,
   firstLine = 1,
 ): Promise<string> {
-  const compiled = transform("\n".repeat(firstLine - 1) + text, fileName);
+  const compiled = transformKeepingLines("\n".repeat(firstLine - 1) + text, fileName);
   if (/\b(import|require)\b/.test(text)) installLoader();
-  return `${(await compiled).source}//# sourceURL=${fileName}\n`;
+  return compiled;
 }
 
 function transformFile(path: string): Promise<Transformed> {

@@ -6,6 +6,7 @@ import { hooks } from "../../closure/hooks.ts";
 import { applyEdits, parse, type Tree } from "../../closure/syntax/tree.ts";
 import { SparkException } from "../../records/errors.ts";
 import { marksFor } from "./marks.ts";
+import { onOriginalLines } from "./original-lines.ts";
 
 export interface Transformed {
   readonly format: "module" | "commonjs";
@@ -20,6 +21,18 @@ export async function transform(text: string, file: string): Promise<Transformed
   // The parser loads while esbuild starts.
   parse("", "module");
   return mark(await compiled.catch((error) => explain(error, file)), file);
+}
+
+/** For the shell and `vonk eval`: no source map, but every token on its own line of `text`. */
+export async function transformKeepingLines(text: string, file: string): Promise<string> {
+  // An import is for later inputs to use.
+  const tsconfigRaw = { compilerOptions: { verbatimModuleSyntax: true } };
+  const compiled = esbuild().transform(text, { ...optionsFor(file), tsconfigRaw });
+  parse("", "module");
+  const { code, map } = await compiled.catch((error) => explain(error, file));
+  const laidOut = onOriginalLines(code, map);
+  hooks.recipes ??= new WeakMap();
+  return applyEdits(laidOut, marksFor(parse(laidOut, "module"), laidOut));
 }
 
 export function transformSync(text: string, file: string): Transformed {
@@ -43,8 +56,6 @@ function optionsFor(file: string): TransformOptions {
     charset: "utf8",
     jsx: "automatic",
     logLevel: "silent",
-    // In the shell, an import is for later inputs to use.
-    tsconfigRaw: { compilerOptions: { verbatimModuleSyntax: file.startsWith("<") } },
   };
 }
 

@@ -6,7 +6,11 @@ const MOST_LINES = 200;
 const MOST_CHARACTERS = 20_000;
 
 /** A value as the shell shows it: as Node does, but text of several lines as that text. */
-export function display(value: unknown, stream: NodeJS.WriteStream): string {
+export function display(value: unknown, stream: NodeJS.WriteStream, name?: string): string {
+  if (name !== undefined) {
+    const isText = typeof value === "string" && value.includes("\n");
+    return `${name} =${isText ? "\n" : " "}${display(value, stream)}`;
+  }
   if (typeof value === "string" && value.includes("\n")) {
     return safeFor(stream, cutLines(cutCharacters(value.replace(/\n$/, ""))));
   }

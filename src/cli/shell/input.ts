@@ -53,6 +53,11 @@ export class Input {
   /** Says that a statement is about to run. */
   release(): void {}
 
+  /** Prints something that comes at any time, such as an error in a timer. */
+  interject(print: () => void): void {
+    print();
+  }
+
   /** Drops what was typed or pasted ahead. */
   discardPending(): void {
     this.pending = "";

@@ -62,6 +62,13 @@ export class TerminalInput extends Input {
     this.terminal.setRawMode(false);
   }
 
+  override interject(print: () => void): void {
+    if (!this.terminal.isRaw) return print();
+    process.stdout.write("\n");
+    print();
+    this.editor.prompt(true);
+  }
+
   private cancelLine(): void {
     const typed = this.editor.line;
     this.editor.write(null, { ctrl: true, name: "e" });

@@ -57,6 +57,8 @@ export function shareVariables(
 function homeOf({ mark, scope, user: { definition }, variable }: Binding): object | undefined {
   if (scope === undefined || scope.description === "Script") return globalThis;
   if (scope.description === "Module") return definition.script;
+  // The shell's variables are the properties of one object.
+  if (scope.description.startsWith("With")) return scope.object;
   if (mark !== undefined) return mark;
   const declaration = declarationOf(definition, variable.offset);
   if (declaration === undefined) return undefined;

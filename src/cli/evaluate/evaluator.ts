@@ -1,0 +1,87 @@
+import { once } from "node:events";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { compileFunction, constants } from "node:vm";
+import * as vonk from "../../index.ts";
+import { transformInput } from "../loader/load.ts";
+import { Helpers, HELPERS } from "./helpers.ts";
+import { rewrite } from "./rewrite.ts";
+import { withObjectInBrackets } from "./syntax.ts";
+
+export interface Origin {
+  /** A path, or a name such as `<console>`, whose imports then resolve from the current folder. */
+  readonly fileName: string;
+  readonly firstLine: number;
+  /** Aborting it rejects the evaluation, and stops the input at its next `await`. */
+  readonly signal?: AbortSignal;
+}
+
+export interface Outcome {
+  /** Of the last statement, if that is an expression. */
+  readonly value: unknown;
+  /** The variables that the last statement declared. */
+  readonly assigned: readonly string[];
+}
+
+/**
+ * Runs pieces of TypeScript that share their variables. Those are the properties of one object, in
+ * scope as by `with`, and no globals: a user's `const URL` must not become vonk's.
+ */
+export class Evaluator {
+  readonly variables: Record<string, unknown>;
+  private readonly fromPackages = new Set<string>();
+
+  constructor(given: Record<string, unknown>) {
+    const require = createRequire(join(process.cwd(), "input.js"));
+    this.variables = Object.assign(Object.create(null), vonk, { require }, given);
+  }
+
+  async evaluate(text: string, { fileName, firstLine, signal }: Origin): Promise<Outcome> {
+    const compiled = await transformInput(await withObjectInBrackets(text), fileName, firstLine);
+    const { body, declared, assigned, fromPackages } = rewrite(compiled, {
+      isRddMethod: (name) => name in vonk.RDD.prototype || name === "runJob",
+      isFromPackage: (name) => this.fromPackages.has(name),
+    });
+    for (const name of declared) this.fromPackages.delete(name);
+    for (const name of fromPackages) this.fromPackages.add(name);
+    if (/\bimport\b/.test(body)) hideLoaderWarning();
+    const run = compileFunction(`"use strict"; return (async () => {${body}\n})();`, [HELPERS], {
+      filename: fileName,
+      contextExtensions: [this.variables],
+      importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
+    });
+
+    const fresh = declared.filter((name) => !(name in this.variables));
+    for (const name of fresh) this.variables[name] = undefined;
+    const helpers = new Helpers(this.variables, signal);
+    try {
+      const returned = await untilAborted(() => run(helpers), signal);
+      return { value: returned === undefined ? helpers.value : returned, assigned };
+    } catch (error) {
+      for (const name of fresh) if (this.variables[name] === undefined) delete this.variables[name];
+      throw error;
+    }
+  }
+}
+
+/** `work` starts in a turn of its own, so that breaking off a loop in it breaks off nothing else. */
+function untilAborted(work: () => Promise<unknown>, signal?: AbortSignal): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    if (signal) void once(signal, "abort").then(() => reject(signal.reason));
+    setImmediate(() => work().then(resolve, reject));
+  });
+}
+
+let isWarningHidden = false;
+
+/** Node calls the way in which inputs import experimental, which is no news for the user. */
+function hideLoaderWarning(): void {
+  if (isWarningHidden) return;
+  isWarningHidden = true;
+  const { emitWarning } = process;
+  process.emitWarning = (warning, ...rest) => {
+    if (String(warning).includes("USE_MAIN_CONTEXT_DEFAULT_LOADER")) return;
+    Reflect.apply(emitWarning, process, [warning, ...rest]);
+  };
+}

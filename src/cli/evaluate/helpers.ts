@@ -1,0 +1,33 @@
+import { types } from "node:util";
+import { SparkException } from "../../records/errors.ts";
+
+/** The name under which rewritten code finds its `Helpers`. */
+export const HELPERS = "input$vonk";
+
+/** What the rewritten code of one input works with. */
+export class Helpers {
+  /** The value of the latest call that may have been an action. */
+  latest: unknown;
+  /** The last statement's value. It is not returned, since that would await it. */
+  value: unknown;
+  readonly isPromise = types.isPromise;
+
+  constructor(
+    /** They are in scope too, unless the input declares a function of the same name. */
+    readonly variables: Record<string, unknown>,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  /** The awaited value. Once the input is cancelled this never settles, so that no `catch` goes on. */
+  wait(value: unknown): Promise<unknown> {
+    return Promise.resolve(value).finally(() => this.signal?.aborted && new Promise(() => {}));
+  }
+
+  /** The module, once it is known to have these exports. */
+  checked(module: object, specifier: string, names: readonly string[]): object {
+    const missing = names.find((name) => !(name in module));
+    if (missing === undefined) return module;
+    const advice = "default" in module ? ` Try: import all from "${specifier}"` : "";
+    throw new SparkException(`${specifier} has no export named ${missing}.${advice}`);
+  }
+}

@@ -1,0 +1,121 @@
+/** Turns one input of the shell or of `vonk eval`, as JavaScript, into the body of an async function. */
+import type * as Ast from "acorn";
+import { applyEdits, type Edit, insert, overwrite, parse } from "../../closure/syntax/tree.ts";
+import { type ActionRules, awaitActions } from "./awaits.ts";
+import { HELPERS } from "./helpers.ts";
+
+export interface Rewritten {
+  /** Each statement is on the line where it was. */
+  readonly body: string;
+  /** Every name that it declares. They become variables that outlive it. */
+  readonly declared: readonly string[];
+  /** Those that its last statement declares with `const`, `let` or `var`. */
+  readonly assigned: readonly string[];
+  /** Those that it imports from packages. */
+  readonly fromPackages: readonly string[];
+}
+
+/** What goes before and after a statement. */
+type Wrapping = readonly [before: Edit[], after: Edit[]];
+
+export function rewrite(code: string, rules: ActionRules): Rewritten {
+  const { program, scopes } = parse(code, "module");
+  const namesIn = (node: Ast.AnyNode | undefined): string[] =>
+    node
+      ? scopes
+          .getDeclaredVariables(node as never)
+          .flatMap((it) => (it.scope.type === "module" ? it.name : []))
+      : [];
+  const statements = program.body.map(declarationIn);
+  const fromPackages = statements.filter(isPackageImport).flatMap(namesIn);
+  const isFromPackage = (name: string): boolean =>
+    fromPackages.includes(name) || rules.isFromPackage(name);
+
+  const edits = program.body.flatMap((whole, index) => {
+    const statement = statements[index];
+    if (!statement) return overwrite(code, whole.start, whole.end, ";");
+    const [before, after] = wrap(statement, code, index === statements.length - 1);
+    const noExport = whole === statement ? [] : [overwrite(code, whole.start, statement.start)];
+    return [
+      ...noExport,
+      ...before,
+      ...awaitActions(statement, code, { ...rules, isFromPackage }),
+      ...after,
+    ];
+  });
+  const hoisted = statements
+    .flatMap((statement) => (statement?.type === "FunctionDeclaration" ? namesIn(statement) : []))
+    .map((name) => `${HELPERS}.variables.${name} = ${name};`);
+  const last = statements.at(-1);
+  return {
+    body: hoisted.join("") + applyEdits(code, edits),
+    declared: statements.flatMap(namesIn),
+    assigned: last?.type === "VariableDeclaration" ? namesIn(last) : [],
+    fromPackages,
+  };
+}
+
+/** Pasted parts of a job file work, though there is no one to export to. */
+function declarationIn(statement: Ast.AnyNode): Ast.AnyNode | undefined {
+  if (!statement.type.startsWith("Export")) return statement;
+  return ("declaration" in statement && statement.declaration) || undefined;
+}
+
+function isPackageImport(statement: Ast.AnyNode | undefined): boolean {
+  return (
+    statement?.type === "ImportDeclaration" && !/^([./]|vonk$)/.test(String(statement.source.value))
+  );
+}
+
+/** Makes a declaration an assignment, which is what lets a name be declared again. */
+function wrap(statement: Ast.AnyNode, code: string, isLast: boolean): Wrapping {
+  const { start, end } = statement;
+  const asValue = (valueEnd: number): Wrapping => [
+    [insert(start, `${HELPERS}.value = (`)],
+    [insert(valueEnd, ");")],
+  ];
+  switch (statement.type) {
+    case "VariableDeclaration": {
+      const { declarations } = statement;
+      const unset = declarations
+        .filter(({ init }) => !init)
+        .map(({ id }) => insert(id.end, " = undefined"));
+      return [
+        [overwrite(code, start, declarations[0].start, "void (")],
+        [...unset, insert(declarations.at(-1)!.end, ")")],
+      ];
+    }
+    case "FunctionDeclaration":
+      return statement.id ? [[], []] : asValue(end);
+    case "ClassDeclaration":
+      return statement.id
+        ? [[insert(start, `${statement.id.name} = `)], [insert(end, ";")]]
+        : asValue(end);
+    case "ImportDeclaration":
+      return [[overwrite(code, start, end, importAsAssignment(statement))], []];
+    case "ExpressionStatement":
+      return isLast ? asValue(code[end - 1] === ";" ? end - 1 : end) : [[], []];
+    default:
+      // Anything but a statement is what followed `export default`.
+      return statement.type.endsWith("Statement") ? [[], []] : asValue(end);
+  }
+}
+
+function importAsAssignment({ source, specifiers, attributes }: Ast.ImportDeclaration): string {
+  const nameOf = (node: Ast.Identifier | Ast.Literal): string =>
+    node.type === "Identifier" ? node.name : String(node.value);
+  const members = specifiers.flatMap((specifier) => {
+    if (specifier.type === "ImportNamespaceSpecifier") return [];
+    const name = specifier.type === "ImportSpecifier" ? nameOf(specifier.imported) : "default";
+    return [{ name, local: specifier.local.name }];
+  });
+  const options = {
+    with: Object.fromEntries(attributes.map((it) => [nameOf(it.key), it.value.value])),
+  };
+  const names = JSON.stringify(members.map(({ name }) => name));
+  const imported = `await import(${source.raw}, ${JSON.stringify(options)})`;
+  const namespace = specifiers.find(({ type }) => type === "ImportNamespaceSpecifier");
+  const pattern = members.map(({ name, local }) => `${JSON.stringify(name)}: ${local}`).join(", ");
+  const whole = namespace ? `${namespace.local.name} = ` : "";
+  return `void ({ ${pattern} } = ${whole}${HELPERS}.checked(${imported}, ${source.raw}, ${names}));`;
+}

@@ -1,0 +1,28 @@
+import type { TransformFailure } from "esbuild";
+import { createRequire } from "node:module";
+
+type Verdict = "whole" | "unfinished" | "wrong";
+
+/** Whether the text stops in the middle of a statement, so that more lines could complete it. */
+export async function isUnfinished(text: string): Promise<boolean> {
+  const verdict = await verdictOn(await withObjectInBrackets(text));
+  if (verdict !== "wrong") return verdict === "unfinished";
+  return /^\s*\{/.test(text) && (await verdictOn(`(${text}`)) === "unfinished";
+}
+
+/** At a prompt, `{ a: 1 }` means an object and not a block. */
+export async function withObjectInBrackets(text: string): Promise<string> {
+  const bracketed = `(${text.replace(/;\s*$/, "")}\n)`;
+  return /^\s*\{/.test(text) && (await verdictOn(bracketed)) === "whole" ? bracketed : text;
+}
+
+async function verdictOn(text: string): Promise<Verdict> {
+  const esbuild = createRequire(import.meta.url)("esbuild") as typeof import("esbuild");
+  try {
+    await esbuild.transform(`${text}\n`, { loader: "ts", logLevel: "silent" });
+    return "whole";
+  } catch (error) {
+    const line = (error as TransformFailure).errors?.[0]?.location?.line ?? 0;
+    return line > text.split("\n").length ? "unfinished" : "wrong";
+  }
+}

@@ -1,0 +1,139 @@
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { SparkContext } from "../../api/context.ts";
+import { activeContexts } from "../../api/contexts.ts";
+import { RDD } from "../../api/rdd.ts";
+import { styled } from "../../console/colour.ts";
+import { SparkException } from "../../records/errors.ts";
+import { errorText } from "../error-text.ts";
+import { Evaluator, type Outcome } from "../evaluate/evaluator.ts";
+import { isUnfinished } from "../evaluate/syntax.ts";
+import { EXIT } from "../exit.ts";
+import { onUncaughtError } from "../failure.ts";
+import { remark, tell } from "../messages.ts";
+import { stopAndExit } from "../run-to-end.ts";
+import { VERSION } from "../version.ts";
+import { complete } from "./completion.ts";
+import { display } from "./display.ts";
+import { Input } from "./input.ts";
+import { readStatements, type Statement } from "./statements.ts";
+import { TerminalInput } from "./terminal-input.ts";
+
+const COMMANDS = [".exit", ".help", ".load"];
+
+/** spark-shell's spelling works too. */
+const COMMAND = /^\s*(?:[.:](?<name>exit|help|load)|:(?<quit>q|quit))(?:\s+(?<argument>.*?))?\s*$/;
+
+const HELP = `Type TypeScript. sc is the SparkContext, _ is the last result, and actions need no await.
+  sc.textFile("book.txt").filter((line) => line.includes("whale")).count()
+
+.load FILE   run a file as if it were typed
+.exit        leave, as does Ctrl-D
+Ctrl-C       cancel what is running, or drop what is typed
+Tab          complete a name`;
+
+/** `vonk shell`: reads statements from a terminal or a pipe, runs each and prints its value. */
+export async function runShell(isInteractive: boolean): Promise<void> {
+  await new Shell(isInteractive).run();
+  await stopAndExit(EXIT.done);
+}
+
+class Shell {
+  private readonly sc = new SparkContext();
+  private readonly evaluator = new Evaluator({ sc: this.sc, _: undefined });
+  private readonly input: Input;
+  private running: AbortController | undefined;
+
+  constructor(private readonly isInteractive: boolean) {
+    const sources = {
+      variables: this.evaluator.variables,
+      commands: COMMANDS,
+      afterCall: RDD.prototype,
+    };
+    this.input = isInteractive
+      ? new TerminalInput(process.stdin, (line) => complete(line, sources))
+      : new Input(process.stdin);
+  }
+
+  async run(): Promise<void> {
+    onUncaughtError((error) => this.input.interject(() => tell("error", errorText(error))));
+    if (this.isInteractive) {
+      process.on("SIGINT", () => this.cancel());
+      this.greet();
+    }
+    const rules = {
+      isUnfinished: (text: string) => isUnfinished(onLastResult(text)),
+      isCommand: (line: string) => COMMAND.test(line),
+    };
+    for await (const statement of readStatements(this.input, rules)) {
+      const { name, quit, argument } = COMMAND.exec(statement.text)?.groups ?? {};
+      if (name === "exit" || quit) return;
+      if (name === "help") process.stdout.write(`${HELP}\n`);
+      else
+        await this.attempt((signal) =>
+          name ? this.load(argument, signal) : this.evaluate(statement, signal),
+        );
+    }
+  }
+
+  private greet(): void {
+    const { stdout } = process;
+    const { master, defaultParallelism } = this.sc;
+    stdout.write(
+      `${styled(stdout, "bold", `vonk ${VERSION}`)} on ${master}, parallelism ${defaultParallelism}\n` +
+        `${styled(stdout, "dim", "sc is ready. Type .help for help, or press Ctrl-D to leave.")}\n`,
+    );
+  }
+
+  private evaluate({ text, firstLine }: Statement, signal: AbortSignal): Promise<Outcome> {
+    return this.evaluator.evaluate(onLastResult(text), {
+      fileName: "<console>",
+      firstLine,
+      signal,
+    });
+  }
+
+  private load(name: string | undefined, signal: AbortSignal): Promise<Outcome> {
+    if (!name) throw new SparkException("Name the file to load, as in: .load steps.ts");
+    const fileName = resolve(name.replace(/^(["'])(.*)\1$/, "$2"));
+    let text: string;
+    try {
+      text = readFileSync(fileName, "utf8");
+    } catch (error) {
+      throw new SparkException(`Cannot load ${name}: ${(error as Error).message}`);
+    }
+    return this.evaluator.evaluate(text, { fileName, firstLine: 1, signal });
+  }
+
+  /** Prints the outcome of `work`, or its error, or that it was cancelled. */
+  private async attempt(work: (signal: AbortSignal) => Promise<Outcome>): Promise<void> {
+    const { signal } = (this.running = new AbortController());
+    try {
+      this.print(await work(signal));
+    } catch (error) {
+      if (signal.aborted) remark(" cancelled");
+      else tell("error", errorText(error));
+    } finally {
+      this.running = undefined;
+    }
+  }
+
+  private print({ value, assigned }: Outcome): void {
+    const { stdout } = process;
+    const { variables } = this.evaluator;
+    if (value !== undefined) stdout.write(`${display((variables._ = value), stdout)}\n`);
+    if (!this.isInteractive) return;
+    for (const name of assigned) stdout.write(`${display(variables[name], stdout, name)}\n`);
+  }
+
+  private cancel(): void {
+    this.input.discardPending();
+    this.running?.abort();
+    for (const context of activeContexts()) context.cancelAllJobs();
+  }
+}
+
+/** A statement that begins with a dot applies to the last result. */
+function onLastResult(text: string): string {
+  return text.replace(/^\s*(?=\.[\p{ID_Start}_$])/u, "$&_");
+}
