@@ -1,0 +1,38 @@
+/** The live contexts of this process, which stop by themselves when it ends. */
+import type { BackendFactory } from "../backend/backend.ts";
+import { createBackend } from "../backend/create.ts";
+import type { SparkContext } from "./context.ts";
+
+const active = new Set<SparkContext>();
+let factory: BackendFactory = createBackend;
+
+export function activeContexts(): SparkContext[] {
+  return [...active];
+}
+
+/** For the contexts that are made from now on. */
+export function setBackendFactory(replacement: BackendFactory): void {
+  factory = replacement;
+}
+
+export function backendFactory(): BackendFactory {
+  return factory;
+}
+
+export function addContext(context: SparkContext): void {
+  if (active.size === 0) process.on("beforeExit", stopAll).on("exit", stopAllNow);
+  active.add(context);
+}
+
+export function removeContext(context: SparkContext): void {
+  active.delete(context);
+  if (active.size === 0) process.off("beforeExit", stopAll).off("exit", stopAllNow);
+}
+
+function stopAll(): void {
+  for (const context of active) void context.stop();
+}
+
+function stopAllNow(): void {
+  for (const context of active) context.engine.stopNow();
+}

@@ -1,0 +1,176 @@
+/** The one way from an action to the backend. */
+import { getHeapStatistics } from "node:v8";
+import type { Delivery, Job, Results } from "../../backend/backend.ts";
+import type { Code } from "../../closure/code.ts";
+import { complete, draftsOf } from "../../plan/complete.ts";
+import type { NodeDraft } from "../../plan/draft.ts";
+import { type Lineage, withSteps } from "../../plan/lineage.ts";
+import type { Plan } from "../../plan/plan.ts";
+import type { LineageStep } from "../../plan/steps.ts";
+import { decodeRecords } from "../../records/codec/blocks.ts";
+import type { Block } from "../../records/codec/format.ts";
+import { SparkException } from "../../records/errors.ts";
+import { BadRecords } from "./bad-records.ts";
+import type { Call } from "./call.ts";
+import type { Ticket } from "./job-control.ts";
+
+/** Past this part of its heap, the driver refuses more results instead of crashing. */
+const HEAP_HIGH_WATER = 0.85;
+
+export interface JobOptions extends Pick<Job, "limit" | "mayRunInDriver"> {
+  /** Default: all. */
+  readonly partitions?: readonly number[];
+  /** Default: `latest`, which suits an action that changes nothing until it has all results. */
+  readonly delivery?: Delivery;
+}
+
+/** One call of an action, which may run several jobs. */
+export class Action {
+  readonly ticket: Ticket;
+  private readonly prepared: PreparedJob[] = [];
+
+  constructor(readonly call: Call) {
+    this.ticket = call.engine.control.open(call.site);
+  }
+
+  /** Runs `body` at once, so that functions take their variables as they are now. */
+  static async run<T>(begin: () => Call, body: (action: Action) => Promise<T>): Promise<T> {
+    const action = new Action(begin());
+    try {
+      const result = await body(action);
+      await action.finish();
+      return result;
+    } catch (error) {
+      throw action.failed(error);
+    } finally {
+      action.ticket.close();
+    }
+  }
+
+  /** `steps` follow the RDD's own, in the same pipeline. */
+  prepare(lineage: Lineage, steps: readonly LineageStep[] = []): PreparedJob {
+    const { engine, site } = this.call;
+    const draft = engine.planner.draft(steps.length > 0 ? withSteps(lineage, site, steps) : lineage);
+    return this.prepareDraft(lineage, draft, engine.functions.captureClasses());
+  }
+
+  prepareDraft(lineage: Lineage, draft: NodeDraft, classes: Promise<Code>): PreparedJob {
+    this.prepared.push(new PreparedJob(this, lineage, draft, classes));
+    return this.prepared.at(-1)!;
+  }
+
+  async finish(): Promise<void> {
+    const { engine } = this.call;
+    const passes = this.prepared.map((job) => job.badRecords).sort((a, b) => b.count - a.count);
+    if (passes[0]?.count > 0) engine.log.warn(passes[0].summary);
+    const drafts = this.prepared.map((job) => job.draft);
+    await engine.checkpoints.finish(this, drafts);
+  }
+
+  /** Lets the next action plan afresh what never ran, so that a mended variable takes effect. */
+  failed(error: unknown): unknown {
+    const { engine } = this.call;
+    for (const draft of this.prepared.flatMap((job) => draftsOf(job.draft))) {
+      if (draft.thaw === undefined || engine.isStopped) continue;
+      const store = (draft as Partial<NodeDraft>).store;
+      const hasOutput = engine.backend.hasOutput(
+        store ? { kind: "store", id: store.id } : { kind: "shuffle", id: draft.id },
+      );
+      if (!hasOutput) draft.thaw();
+    }
+    // It was made among the scheduler's frames. From here the stack leads to the user's `await`.
+    if (error instanceof SparkException && /^Job /.test(error.message)) Error.captureStackTrace(error);
+    return error;
+  }
+}
+
+/** An RDD whose functions have been captured, ready to be run on some or all of its partitions. */
+export class PreparedJob {
+  readonly badRecords = new BadRecords();
+  private planned: Promise<Plan> | undefined;
+
+  constructor(
+    private readonly action: Action,
+    private readonly lineage: Lineage,
+    readonly draft: NodeDraft,
+    private readonly classes: Promise<Code>,
+  ) {}
+
+  /** Runs the jobs that must come first, such as the sampling for a sort. */
+  plan(): Promise<Plan> {
+    return (this.planned ??= this.completePlan());
+  }
+
+  private async completePlan(): Promise<Plan> {
+    const graph = await complete(this.draft, ({ measurement, draft }) =>
+      this.action.prepareDraft(measurement.lineage, draft, this.classes).results(),
+    );
+    return { ...graph, classes: await this.classes };
+  }
+
+  async *run(options: JobOptions = {}): AsyncGenerator<Results> {
+    const { call, ticket } = this.action;
+    const { engine, site } = call;
+    const plan = await this.plan();
+    ticket.signal.throwIfAborted();
+    engine.announceJob(site, this.lineage);
+    // Each job has its own, so that no listener outlasts it on the ticket's.
+    const controller = new AbortController();
+    const abort = (): void => controller.abort(ticket.signal.reason);
+    ticket.signal.addEventListener("abort", abort);
+    try {
+      yield* engine.backend.runJob({
+        plan,
+        partitions: options.partitions ?? [...Array(this.lineage.numPartitions).keys()],
+        callSite: site,
+        properties: ticket.properties,
+        signal: controller.signal,
+        delivery: options.delivery ?? "latest",
+        limit: options.limit,
+        mayRunInDriver: options.mayRunInDriver,
+        onTaskReport: (report) => {
+          this.badRecords.add(report);
+          try {
+            engine.shared.mergeUpdates(report.accumulators);
+          } catch (error) {
+            ticket.fail(error);
+          }
+        },
+      });
+    } finally {
+      ticket.signal.removeEventListener("abort", abort);
+    }
+    if (options.partitions === undefined) this.badRecords.refuseIfAll();
+  }
+
+  /** The records of all partitions, in their order. */
+  async results<T>(options?: JobOptions): Promise<T[]> {
+    const partitions: (readonly Block[])[] = [];
+    for await (const { index, blocks } of this.run(options)) partitions[index] = blocks;
+    const records: T[] = [];
+    for (const [index, blocks] of partitions.entries()) {
+      partitions[index] = [];
+      this.decode(blocks, records);
+    }
+    return records;
+  }
+
+  decode<T>(blocks: readonly Block[], records: T[] = []): T[] {
+    const { call } = this.action;
+    for (const [index, block] of blocks.entries()) {
+      if (index > 0 && isHeapNearlyFull()) {
+        call.fail(
+          `The driver has no memory for more than ${records.length} records. Stream them with ` +
+            "for await, save them to files, take only some, or raise --driver-memory.",
+        );
+      }
+      decodeRecords([block], call.engine.functions.classes, records);
+    }
+    return records;
+  }
+}
+
+function isHeapNearlyFull(): boolean {
+  const heap = getHeapStatistics();
+  return heap.used_heap_size > heap.heap_size_limit * HEAP_HIGH_WATER;
+}

@@ -1,0 +1,77 @@
+import { Lineage, type LineageDefinition } from "../../plan/lineage.ts";
+import { checkPartitionCount } from "../../plan/partitioner.ts";
+import type { LineageStep } from "../../plan/steps.ts";
+import { describe } from "../../records/describe.ts";
+import { SparkException } from "../../records/errors.ts";
+import type { Engine } from "./engine.ts";
+
+export interface NarrowOptions {
+  readonly keepsPartitioner?: boolean;
+  readonly className?: string;
+}
+
+/** One call of the API by the user: it checks the arguments, and makes the lineage's nodes. */
+export class Call {
+  /** Such as `map at job.ts:12`. */
+  readonly site: string;
+
+  constructor(
+    readonly engine: Engine,
+    readonly id: number,
+    readonly name: string,
+    location: string,
+  ) {
+    this.site = `${name} at ${location}`;
+  }
+
+  node(definition: LineageDefinition): Lineage {
+    const { id, name, site } = this;
+    return new Lineage(this.engine.newRddId(), { id, name, site }, definition);
+  }
+
+  narrow(parent: Lineage, steps: readonly LineageStep[], options: NarrowOptions = {}): Lineage {
+    return this.node({
+      className: options.className ?? "MapPartitionsRDD",
+      dependencies: [{ kind: "narrow", parent }],
+      operation: { kind: "steps", steps },
+      partitioner: options.keepsPartitioner ? parent.partitioner : undefined,
+    });
+  }
+
+  fail(message: string): never {
+    throw new SparkException(`${this.site}: ${message}`);
+  }
+
+  /** `rule` is such as "The size must be positive". */
+  require(isMet: boolean, rule: string, value: unknown): void {
+    if (isMet) return;
+    const hint = value instanceof Promise ? " Put await before the call that made it." : "";
+    this.fail(`${rule}, but got ${describe(value)}.${hint}`);
+  }
+
+  fn<F>(f: F): F {
+    this.require(typeof f === "function", "Expected a function", f);
+    return f;
+  }
+
+  flag(what: string, value: boolean): boolean {
+    this.require(typeof value === "boolean", `${what} must be true or false`, value);
+    return value;
+  }
+
+  /** A whole number of `least` or more. */
+  count(what: string, value: number, least: 0 | 1 = 0): number {
+    const rule = least === 1 ? "must be positive and whole" : "must be whole and not negative";
+    this.require(Number.isSafeInteger(value) && value >= least, `${what} ${rule}`, value);
+    return value;
+  }
+
+  partitions(count: number): number {
+    const isPositive = typeof count !== "number" || count > 0;
+    if (!isPositive) {
+      this.fail(`Positive number of partitions required: it must be positive, but got ${count}.`);
+    }
+    checkPartitionCount(this.site, count);
+    return count;
+  }
+}

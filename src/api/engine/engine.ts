@@ -1,0 +1,132 @@
+import type { Backend, BackendFactory } from "../../backend/backend.ts";
+import { callerLocation } from "../../closure/frames.ts";
+import { attachConsole, type AttachedConsole } from "../../console/attach.ts";
+import { ListenerBus } from "../../events/listener-bus.ts";
+import { debugString } from "../../plan/debug-string.ts";
+import type { Lineage } from "../../plan/lineage.ts";
+import type { Kept } from "../../plan/plan.ts";
+import { Planner } from "../../plan/planner.ts";
+import { SparkException } from "../../records/errors.ts";
+import { useFilesDirectory } from "../../task/spark-files.ts";
+import { redact, type SparkConf } from "../conf.ts";
+import { readSettings, type Settings } from "../settings.ts";
+import { Call } from "./call.ts";
+import { Checkpoints } from "./checkpoints.ts";
+import { Functions } from "./functions.ts";
+import { JobControl } from "./job-control.ts";
+import { SharedVariables } from "./shared-variables.ts";
+
+/** All that stands behind one SparkContext, out of its users' sight. */
+export class Engine {
+  readonly bus = new ListenerBus();
+  readonly log = this.bus.logger("SparkContext");
+  readonly functions = new Functions(this.log.warn);
+  readonly planner = new Planner(this.functions, (owner, kept) => this.own(owner, kept));
+  readonly control = new JobControl();
+  readonly checkpoints = new Checkpoints();
+  readonly shared = new SharedVariables(this);
+  readonly startTime = Date.now();
+  readonly settings: Settings;
+  readonly console: AttachedConsole;
+  readonly backend: Backend;
+  /** Ways to clear away output that is being written, should the process end first. */
+  readonly unfinished = new Set<() => void>();
+  isStopped = false;
+  private readonly unreachable = new FinalizationRegistry<Kept>((kept) => this.release(kept));
+  private readonly leaveFilesDirectory: () => void;
+  private hasEnded = false;
+  private nextCallId = 0;
+  private nextRddId = 0;
+  private nextPublishedId = 0;
+
+  constructor(conf: SparkConf, createBackend: BackendFactory) {
+    const { bus } = this;
+    const settings = (this.settings = readSettings(conf));
+    const properties = Object.fromEntries(conf.getAll());
+    this.console = attachConsole(bus, settings);
+    try {
+      this.backend = createBackend({ settings, properties, bus, classes: this.functions.classes });
+    } catch (error) {
+      this.console.close();
+      throw error;
+    }
+    this.leaveFilesDirectory = useFilesDirectory(this.backend.filesDirectory);
+    bus.add({ onJobStart: ({ jobId, properties }) => this.control.jobStarted(jobId, properties) });
+    for (const warning of settings.warnings) bus.logger("SparkConf").warn(warning);
+    bus.post("onApplicationStart", {
+      appName: settings.appName,
+      appId: this.backend.applicationId,
+      time: this.startTime,
+      sparkProperties: Object.fromEntries(
+        conf.getAll().map(([key, value]) => [key, redact(key, value)]),
+      ),
+    });
+  }
+
+  /** Every method that makes an RDD or runs a job begins here. */
+  call(name: string): Call {
+    const call = new Call(this, this.nextCallId++, name, callerLocation());
+    if (!this.isStopped) return call;
+    throw new SparkException(
+      `${call.site}: Cannot call methods on a stopped SparkContext. Await every action before sc.stop().`,
+    );
+  }
+
+  newRddId(): number {
+    return this.nextRddId++;
+  }
+
+  newPublishedId(): number {
+    return this.nextPublishedId++;
+  }
+
+  /** Once `owner` is unreachable, no job can need what is `kept`. */
+  own(owner: object, kept: Kept): void {
+    this.unreachable.register(owner, kept);
+  }
+
+  release(kept: Kept): void {
+    if (!this.isStopped) this.backend.release(kept);
+  }
+
+  debugString(top: Lineage): string {
+    return debugString(top, ({ frozen, storageLevel }) => {
+      const isCached = frozen?.store && (storageLevel.useMemory || storageLevel.useDisk);
+      return isCached ? this.backend.storedSize(frozen.store.id) : undefined;
+    });
+  }
+
+  announceJob(site: string, lineage: Lineage): void {
+    this.log.info(`Starting job: ${site}`);
+    if (!this.settings.logLineage) return;
+    const shown = lineage.isHidden ? lineage.parents[0] : lineage;
+    this.console.print("SparkContext", `RDD's recursive dependencies:\n${this.debugString(shown)}`);
+  }
+
+  async stop(): Promise<void> {
+    this.refuseWork();
+    await this.backend.stop();
+    this.end();
+  }
+
+  stopNow(): void {
+    this.refuseWork();
+    this.backend.stopNow();
+    this.end();
+  }
+
+  private refuseWork(): void {
+    this.isStopped = true;
+    this.control.cancel("the SparkContext was shut down");
+  }
+
+  private end(): void {
+    if (this.hasEnded) return;
+    this.hasEnded = true;
+    for (const abort of this.unfinished) abort();
+    this.checkpoints.removeAll();
+    this.leaveFilesDirectory();
+    this.bus.post("onApplicationEnd", { time: this.bus.now() });
+    this.console.close();
+  }
+}

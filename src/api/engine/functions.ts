@@ -1,0 +1,58 @@
+import { Capturer, type Root } from "../../closure/capturer.ts";
+import type { Code } from "../../closure/code.ts";
+import { provided } from "../../plan/provided.ts";
+import type { RecordClasses } from "../../records/classes.ts";
+
+/** A broadcast's code, once executors can load it. While this is reachable, its file stays. */
+export type Publication = Promise<Code["modules"]>;
+
+/** Captures the user's functions, and keeps track of the broadcasts that they use. */
+export class Functions {
+  private readonly capturer: Capturer;
+  private used: Set<Publication> | undefined;
+  /** A shuffle may be computed again long after the user's variable has moved on to another. */
+  private readonly keptAlive = new WeakMap<Promise<Code>, ReadonlySet<Publication>>();
+
+  constructor(warn: (message: string) => void) {
+    this.capturer = new Capturer({ provided, warn });
+  }
+
+  get classes(): RecordClasses {
+    return this.capturer.classes;
+  }
+
+  capture(roots: readonly Root[], options?: { broadcast?: boolean }): Promise<Code> {
+    return this.withBroadcasts(() => this.capturer.capture(roots, options));
+  }
+
+  captureClasses(): Promise<Code> {
+    return this.withBroadcasts(() => this.capturer.captureClasses());
+  }
+
+  markUsed(publication: Publication): void {
+    this.used?.add(publication);
+  }
+
+  /** Keeps all that `code` uses for as long as `owner` is reachable. */
+  keepWith(owner: Promise<unknown>, code: Promise<Code>): void {
+    this.keptAlive.set(owner as Promise<Code>, this.keptAlive.get(code)!);
+  }
+
+  /** A broadcast loads in the middle of a task, so its modules are imported with the function's. */
+  private withBroadcasts(capture: () => Promise<Code>): Promise<Code> {
+    const used = (this.used = new Set());
+    try {
+      const code = capture().then(async (own) => {
+        if (used.size === 0) return own;
+        const modules = new Set([...own.modules, ...(await Promise.all(used)).flat()]);
+        return { ...own, modules: [...modules] };
+      });
+      // It is awaited later, unless something else has failed first.
+      code.catch(() => {});
+      this.keptAlive.set(code, used);
+      return code;
+    } finally {
+      this.used = undefined;
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { SparkException } from "../../records/errors.ts";
+
+export const JOB_GROUP = "spark.jobGroup.id";
+export const JOB_DESCRIPTION = "spark.job.description";
+export const JOB_TAGS = "spark.job.tags";
+
+/** What one action runs under, fixed at the moment that it is called. */
+export interface Ticket {
+  readonly properties: Readonly<Record<string, string>>;
+  readonly signal: AbortSignal;
+  readonly jobIds: Set<number>;
+  fail(error: unknown): void;
+  close(): void;
+}
+
+/** The properties that jobs are labelled with, and the ways to cancel them. */
+export class JobControl {
+  readonly properties = new Map<string, string>();
+  private readonly tickets = new Set<Ticket>();
+  private readonly signals = new AsyncLocalStorage<readonly AbortSignal[]>();
+
+  set(key: string, value: string | null | undefined): void {
+    if (value == null) this.properties.delete(key);
+    else this.properties.set(key, String(value));
+  }
+
+  get tags(): Set<string> {
+    return new Set(this.properties.get(JOB_TAGS)?.split(","));
+  }
+
+  set tags(tags: Set<string>) {
+    this.set(JOB_TAGS, tags.size > 0 ? [...tags].join() : undefined);
+  }
+
+  withSignal<T>(signal: AbortSignal, body: () => T): T {
+    return this.signals.run([...(this.signals.getStore() ?? []), signal], body);
+  }
+
+  open(site: string): Ticket {
+    const controller = new AbortController();
+    const signals = this.signals.getStore() ?? [];
+    const onAbort = (): void => {
+      const signal = signals.find(({ aborted }) => aborted);
+      if (signal) ticket.fail(cancelled(site, "its signal was aborted", { cause: signal.reason }));
+    };
+    const ticket: Ticket = {
+      properties: { ...Object.fromEntries(this.properties), "callSite.short": site },
+      signal: controller.signal,
+      jobIds: new Set(),
+      fail: (error) => controller.abort(error),
+      close: () => {
+        this.tickets.delete(ticket);
+        for (const signal of signals) signal.removeEventListener("abort", onAbort);
+      },
+    };
+    this.tickets.add(ticket);
+    for (const signal of signals) signal.addEventListener("abort", onAbort);
+    onAbort();
+    return ticket;
+  }
+
+  /** A backend's `onJobStart` carries the very object that it was given. */
+  jobStarted(jobId: number, properties: Ticket["properties"]): void {
+    for (const ticket of this.tickets) if (ticket.properties === properties) ticket.jobIds.add(jobId);
+  }
+
+  /** `reason` completes "cancelled because". */
+  cancel(reason: string, matches: (ticket: Ticket) => boolean = () => true): void {
+    for (const ticket of [...this.tickets].filter(matches)) {
+      ticket.fail(cancelled(ticket.properties["callSite.short"], reason));
+    }
+  }
+}
+
+function cancelled(site: string, reason: string, options?: ErrorOptions): SparkException {
+  return new SparkException(`Job cancelled because ${reason}: ${site}`, options);
+}

@@ -1,0 +1,62 @@
+/** Which partitioner a shuffle uses, and whether it is needed at all. */
+import type { Dependency, Lineage } from "../../plan/lineage.ts";
+import { HashPartitioner, Partitioner } from "../../plan/partitioner.ts";
+import type { Head } from "../../plan/plan.ts";
+import type { Call } from "../engine/call.ts";
+import type { Partitioning } from "../types.ts";
+
+/** An existing partitioner is kept unless it has this many times fewer partitions than an input. */
+const TOO_FEW_FACTOR = 10;
+
+export function partitionerFor(
+  call: Call,
+  given: Partitioning | undefined,
+  parents: readonly Lineage[],
+): Partitioner {
+  if (given === undefined) return defaultPartitioner(call, parents);
+  if (typeof given === "number") return new HashPartitioner(call.partitions(given));
+  call.require(given instanceof Partitioner, "Expected a number of partitions or a Partitioner", given);
+  const isOfEmptyRdd = given.numPartitions === 0 && parents.every((it) => it.numPartitions === 0);
+  if (!isOfEmptyRdd) call.partitions(given.numPartitions);
+  return given;
+}
+
+function defaultPartitioner(call: Call, parents: readonly Lineage[]): Partitioner {
+  const most = Math.max(...parents.map((parent) => parent.numPartitions));
+  const wanted = call.engine.settings.defaultParallelism ?? most;
+  const [largest] = parents
+    .flatMap(({ partitioner }) => (partitioner?.numPartitions ? partitioner : []))
+    .sort((a, b) => b.numPartitions - a.numPartitions);
+  const count = largest?.numPartitions ?? 0;
+  const isEnough = count > 0 && (count * TOO_FEW_FACTOR > most || count >= wanted);
+  return isEnough ? largest : new HashPartitioner(wanted);
+}
+
+export function isPartitionedBy(lineage: Lineage, partitioner: Partitioner): boolean {
+  return lineage.partitioner?.equals(partitioner) ?? false;
+}
+
+/** A node whose parents bring their keys to it: by a shuffle, unless they lie in place already. */
+export function byKey(
+  call: Call,
+  className: string,
+  head: Head,
+  parents: readonly Lineage[],
+  partitioner: Partitioner,
+): Lineage {
+  const dependencies = parents.map((parent): Dependency =>
+    isPartitionedBy(parent, partitioner)
+      ? { kind: "narrow", parent }
+      : { kind: "shuffle", parent, partitioner, callSite: call.site },
+  );
+  return call.node({ className, dependencies, operation: { kind: "head", head }, partitioner });
+}
+
+export function shuffled(call: Call, head: Head, parent: Lineage, partitioner: Partitioner): Lineage {
+  return call.node({
+    className: "ShuffledRDD",
+    dependencies: [{ kind: "shuffle", parent, partitioner, callSite: call.site }],
+    operation: { kind: "head", head },
+    partitioner,
+  });
+}

@@ -1,0 +1,140 @@
+/** Random samples. Each partition draws from its own seeded stream, so a retry repeats them. */
+import { type Random, seededRandom } from "../../operators/random.ts";
+import { entryFor } from "../../operators/record-functions.ts";
+import { type Lineage, withSteps } from "../../plan/lineage.ts";
+import { Measurement } from "../../plan/measurement.ts";
+import { steps } from "../../plan/steps.ts";
+import { ValueMap } from "../../records/value-map.ts";
+import type { Action } from "../engine/action.ts";
+import type { Call } from "../engine/call.ts";
+
+const KEEP = { keepsPartitioner: true };
+
+/** A fraction for each key: a Map, pairs, or an object where the keys are strings. */
+export type Fractions<K> = Iterable<readonly [K, number]> | Readonly<Record<K & string, number>>;
+
+/** How often to take the record at each place. */
+type Chosen = Map<number, number>;
+
+function seedOf(call: Call, seed: number = Math.floor(Math.random() * 2 ** 53)): number {
+  call.require(Number.isFinite(seed), "The seed must be a number", seed);
+  return seed;
+}
+
+function checkFraction(call: Call, withReplacement: boolean, fraction: number): void {
+  const most = call.flag("withReplacement", withReplacement) ? Number.MAX_SAFE_INTEGER : 1;
+  const rule = withReplacement ? "must be nonnegative" : "must be on interval [0, 1]";
+  const isValid = typeof fraction === "number" && fraction >= 0 && fraction <= most;
+  call.require(isValid, `The sampling fraction ${rule}`, fraction);
+}
+
+export function sample(call: Call, parent: Lineage, withReplacement: boolean, fraction: number, seed?: number): Lineage {
+  checkFraction(call, withReplacement, fraction);
+  const step = withReplacement
+    ? steps.made("flatMap", "drawnWithReplacement", fraction, seedOf(call, seed))
+    : steps.made("filter", "drawnBetween", 0, fraction, seedOf(call, seed));
+  return call.narrow(parent, [step], { ...KEEP, className: "PartitionwiseSampledRDD" });
+}
+
+export function randomSplit(call: Call, parent: Lineage, weights: readonly number[], given?: number): Lineage[] {
+  const isValid = Array.isArray(weights) && weights.every((it) => Number.isFinite(it) && it >= 0);
+  call.require(isValid, "The weights must be an array of nonnegative numbers", weights);
+  const total = weights.reduce((sum, weight) => sum + weight, 0);
+  call.require(total > 0, "The sum of the weights must be positive", weights);
+  const seed = seedOf(call, given);
+  let sum = 0;
+  return weights.map((weight) => {
+    const bounds = [sum / total, (sum += weight) / total] as const;
+    return call.narrow(parent, [steps.made("filter", "drawnBetween", ...bounds, seed)], KEEP);
+  });
+}
+
+function entriesOf(call: Call, withReplacement: boolean, fractions: object): [unknown, number][] {
+  call.require(fractions instanceof Object, "Expected a Map from keys to fractions", fractions);
+  const entries = Symbol.iterator in fractions ? [...(fractions as Iterable<[unknown, number]>)] : Object.entries(fractions);
+  for (const [, fraction] of entries) checkFraction(call, withReplacement, fraction);
+  return entries;
+}
+
+export function sampleByKey(call: Call, parent: Lineage, withReplacement: boolean, fractions: object, seed?: number): Lineage {
+  const entries = entriesOf(call, withReplacement, fractions);
+  const drawn = steps.made("flatMap", "drawnByKey", withReplacement, entries, seedOf(call, seed));
+  return call.narrow(parent, [steps.fused("checkPair"), drawn], KEEP);
+}
+
+/** Counts each key in each partition, and then chooses in the driver which records to take. */
+export function sampleByKeyExact(call: Call, parent: Lineage, withReplacement: boolean, fractions: object, given?: number): Lineage {
+  const fractionOf = new ValueMap(entriesOf(call, withReplacement, fractions));
+  const seed = seedOf(call, given);
+  const choose = (partitions: [unknown, number][][]): [unknown, Chosen][][] => {
+    const random = seededRandom(seed, 0);
+    const places = new ValueMap<unknown, { partition: number; count: number }[]>();
+    for (const [partition, counts] of partitions.entries()) {
+      for (const [key, count] of counts) {
+        if (!places.has(key)) places.set(key, []);
+        places.get(key)!.push({ partition, count });
+      }
+    }
+    const result = partitions.map((): [unknown, Chosen][] => []);
+    for (const [key, found] of places) {
+      const counts = found.map(({ count }) => count);
+      const size = Math.ceil(sumOf(counts) * entryFor(fractionOf, key));
+      const chosen = choosePlaces(counts, size, withReplacement, random);
+      found.forEach(({ partition }, at) => result[partition].push([key, chosen[at]]));
+    }
+    return result;
+  };
+  const counting = withSteps(parent, call.site, [steps.fused("keys"), steps.summary("countEachKey")]);
+  const measure = new Measurement(counting, choose, true);
+  return call.narrow(parent, [{ ...steps.made("flatMap", "chosenByKey"), measure }], KEEP);
+}
+
+export async function takeSample<T>(action: Action, lineage: Lineage, withReplacement: boolean, size: number, seed?: number): Promise<T[]> {
+  const { call } = action;
+  call.flag("withReplacement", withReplacement);
+  const random = seededRandom(seedOf(call, seed), 0);
+  if (call.count("The number of records", size) === 0) return [];
+  const choose = (counts: number[]): [null, Chosen][][] =>
+    choosePlaces(counts, size, withReplacement, random).map((chosen) => [[null, chosen]]);
+  const measure = new Measurement(withSteps(lineage, call.site, [steps.summary("count")]), choose, true);
+  const records = await action
+    .prepare(lineage, [
+      steps.made("keyBy", "constant", null),
+      { ...steps.made("flatMap", "chosenByKey"), measure },
+      steps.fused("values"),
+    ])
+    .results<T>();
+  for (let last = records.length - 1; last > 0; last--) {
+    const other = Math.floor(random() * (last + 1));
+    [records[last], records[other]] = [records[other], records[last]];
+  }
+  return records;
+}
+
+/** Chooses `size` places uniformly among runs of these lengths, and gives those of each run. */
+function choosePlaces(counts: readonly number[], size: number, withReplacement: boolean, random: Random): Chosen[] {
+  const total = sumOf(counts);
+  const below = (bound: number): number => Math.floor(random() * bound);
+  const places = new Map<number, number>();
+  for (let i = 0; withReplacement && total > 0 && i < size; i++) {
+    const place = below(total);
+    places.set(place, (places.get(place) ?? 0) + 1);
+  }
+  // Floyd's way takes one draw for each place, however nearly all of them are wanted.
+  for (let last = Math.max(0, total - size); !withReplacement && last < total; last++) {
+    const place = below(last + 1);
+    places.set(places.has(place) ? last : place, 1);
+  }
+  const chosen = counts.map((): Chosen => new Map());
+  let run = 0;
+  let start = 0;
+  for (const place of Float64Array.from(places.keys()).sort()) {
+    while (place >= start + counts[run]) start += counts[run++];
+    chosen[run].set(place - start, places.get(place)!);
+  }
+  return chosen;
+}
+
+function sumOf(counts: readonly number[]): number {
+  return counts.reduce((sum, count) => sum + count, 0);
+}

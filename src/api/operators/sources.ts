@@ -1,0 +1,97 @@
+import { checkReadOptions, type InputFormat, type InputPartition } from "../../io/input.ts";
+import type { InputPath, ReadOptions } from "../../io/options.ts";
+import type { Lineage } from "../../plan/lineage.ts";
+import { sliceBounds } from "../../plan/plan.ts";
+import { BlockWriter } from "../../records/codec/blocks.ts";
+import type { Block } from "../../records/codec/format.ts";
+import type { Call } from "../engine/call.ts";
+
+export function parallelize(call: Call, data: Iterable<unknown>, numSlices: number): Lineage {
+  const { engine } = call;
+  const isIterable = typeof data?.[Symbol.iterator] === "function";
+  call.require(isIterable, "Expected an array or another iterable", data);
+  call.partitions(numSlices);
+  const records = Array.isArray(data) ? (data as unknown[]) : [...data];
+  const slices = Array.from({ length: numSlices }, (_, slice) => {
+    const blocks: Block[] = [];
+    const writer = new BlockWriter(engine.functions.classes, (it) => blocks.push(Buffer.from(it)));
+    const [start, end] = sliceBounds(records.length, numSlices, slice);
+    try {
+      for (let index = start; index < end; index++) writer.add(records[index]);
+    } catch (error) {
+      call.fail((error as Error).message);
+    }
+    writer.flush();
+    return blocks;
+  });
+  const published = { id: engine.newPublishedId() };
+  engine.backend.publish({ kind: "published", ...published }, slices);
+  engine.own(published, { kind: "published", ...published });
+  return call.node({
+    className: "ParallelCollectionRDD",
+    dependencies: [],
+    operation: { kind: "head", head: { kind: "concat" }, published },
+    countPartitions: () => numSlices,
+  });
+}
+
+export function range(call: Call, start: number, end: number, step: number, slices: number): Lineage {
+  for (const [what, value] of Object.entries({ start, end, step })) {
+    call.require(Number.isSafeInteger(value), `The ${what} must be a whole number`, value);
+  }
+  if (step === 0) call.fail("The step cannot be 0.");
+  call.partitions(slices);
+  const count = Math.max(0, Math.ceil((end - start) / step));
+  const numbers = call.node({
+    className: "ParallelCollectionRDD",
+    dependencies: [],
+    operation: { kind: "head", head: { kind: "range", start, step, count } },
+    countPartitions: () => slices,
+  });
+  return call.narrow(numbers, []);
+}
+
+export function empty(call: Call): Lineage {
+  return call.node({
+    className: "EmptyRDD",
+    dependencies: [],
+    operation: { kind: "head", head: { kind: "concat" } },
+    countPartitions: () => 0,
+  });
+}
+
+const CLASS_NAMES: Partial<Record<InputFormat, string>> = {
+  wholeText: "WholeTextFileRDD",
+  binary: "BinaryFileRDD",
+  binaryRecords: "NewHadoopRDD",
+};
+
+/** Files are listed when the partitions are first counted, as in Spark. */
+export function files(
+  call: Call,
+  format: InputFormat,
+  path: InputPath,
+  given: number | object = {},
+): Lineage {
+  const { backend } = call.engine;
+  const isPath = [path].flat().every((item) => typeof item === "string");
+  call.require(isPath, "The path must be a string or an array of strings", path);
+  const all = typeof given === "number" ? { minPartitions: call.partitions(given) } : given;
+  checkReadOptions(call.site, format, all);
+  const { parse, minPartitions, ...options } = all as ReadOptions;
+  const spec = { format, options: structuredClone(options) };
+  const paths = typeof path === "string" ? path : [...path];
+  const least = minPartitions ?? Math.min(backend.defaultParallelism, 2);
+  let listed: InputPartition[] | undefined;
+  const splits = (): InputPartition[] => (listed ??= backend.listInput(paths, spec, least));
+  const source = call.node({
+    className: CLASS_NAMES[format] ?? "HadoopRDD",
+    dependencies: [],
+    operation: { kind: "head", head: { kind: "files", spec }, args: parse ? [parse] : [], splits },
+    countPartitions: () => splits().length,
+  });
+  const records = format === "binary" ? source : call.narrow(source, []);
+  records.name = String(paths);
+  if (format !== "wholeText") source.name = records.name;
+  return records;
+}

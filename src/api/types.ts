@@ -1,0 +1,14 @@
+import type { Partitioner } from "../plan/partitioner.ts";
+
+/** A key and its value. */
+export type Pair<K, V> = readonly [K, V];
+
+/** A number of partitions, which keys are hashed into, or a partitioner. */
+export type Partitioning = number | Partitioner;
+
+/** Any value. It names a tuple only so that `[word, 1]` is inferred as one, also inside another. */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type
+export type Inferred = [Inferred, ...Inferred[]] | {} | null | undefined | void;
+
+/** What a function on a whole partition may return. */
+export type Records<T> = Iterable<T> | AsyncIterable<T> | Promise<Iterable<T> | AsyncIterable<T>>;

@@ -1,0 +1,42 @@
+export { SparkConf } from "./api/conf.ts";
+export { SparkContext } from "./api/context.ts";
+export { defineJob, type Job } from "./api/define-job.ts";
+export type { Fractions } from "./api/operators/sampling.ts";
+export { RangePartitioner } from "./api/range-partitioner.ts";
+export { RDD } from "./api/rdd.ts";
+export type { Pair, Partitioning } from "./api/types.ts";
+export type {
+  SparkEvents,
+  SparkListener,
+  StageInfo,
+  TaskEndReason,
+  TaskInfo,
+  TaskMetrics,
+} from "./events/events.ts";
+export type {
+  CsvReadOptions,
+  CsvRow,
+  CsvWriteOptions,
+  InputPath,
+  ParquetReadOptions,
+  ParquetSchema,
+  ParquetType,
+  ParquetWriteOptions,
+  ReadOptions,
+  WriteOptions,
+} from "./io/options.ts";
+export type { StatCounter } from "./operators/moments.ts";
+export { HashPartitioner, Partitioner } from "./plan/partitioner.ts";
+export { StorageLevel } from "./plan/storage-level.ts";
+export { SparkException } from "./records/errors.ts";
+export type { Comparator } from "./records/order.ts";
+export {
+  AccumulatorV2,
+  CollectionAccumulator,
+  DoubleAccumulator,
+  LongAccumulator,
+} from "./task/accumulators.ts";
+export type { Broadcast } from "./task/broadcast.ts";
+export { perExecutor } from "./task/per-executor.ts";
+export { SparkFiles } from "./task/spark-files.ts";
+export { TaskContext } from "./task/task-context.ts";
