@@ -11,7 +11,7 @@ import {
   type RunOptions,
 } from "./options.ts";
 import { startDriver } from "./start-driver.ts";
-import { VERSION } from "./version.ts";
+import { VERSION } from "../api/version.ts";
 
 /** The command line. Each command's code loads only when it runs, after the executors have started. */
 export function createProgram(): Command {

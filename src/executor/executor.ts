@@ -59,6 +59,8 @@ export class Executor {
       await context.complete();
       const accumulators = shared.accumulatorUpdates();
       const report = {
+        stageId: description.stageId,
+        partitionId: description.partitionId,
         accumulators,
         skipped: task.skipped,
         recordsRead: metrics.inputMetrics.recordsRead,

@@ -68,7 +68,7 @@ export interface BlockOutput<Result> {
 }
 
 /** What the driver's context takes from each task that succeeds. */
-export interface TaskReport {
+export interface TaskReport extends Pick<TaskIdentity, "stageId" | "partitionId"> {
   /** Records of `[id, accumulator]`. */
   readonly accumulators: readonly Block[];
   readonly recordsRead: number;

@@ -46,6 +46,20 @@ export class HashPartitioner extends Partitioner {
   }
 }
 
+/** For keys that are pairs themselves: places each where `inner` places its own key. */
+export class ByOwnKeyPartitioner extends Partitioner {
+  readonly numPartitions: number;
+
+  constructor(readonly inner: Partitioner) {
+    super();
+    this.numPartitions = inner.numPartitions;
+  }
+
+  getPartition(pair: unknown): number {
+    return this.inner.getPartition((pair as unknown[])[0]);
+  }
+}
+
 /** A subclass may place keys in another way. */
 export function isPlainHashPartitioner(partitioner: unknown): boolean {
   return partitioner instanceof HashPartitioner && partitioner.constructor === HashPartitioner;

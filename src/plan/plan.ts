@@ -11,8 +11,6 @@ export interface Plan {
   readonly shuffles: ReadonlyMap<number, ShufflePlan>;
   /** The classes whose instances may be among the records. */
   readonly classes: Code;
-  /** What the context's broadcasts need imported before they can be loaded. */
-  readonly broadcastModules: Code["modules"];
 }
 
 /** A fused pipeline: a head that makes records from the inputs, and the steps that follow it. */

@@ -166,10 +166,7 @@ export class Planner {
     roots: readonly (Root & { value: readonly unknown[] })[],
   ): Promise<Code | undefined> {
     if (roots.every(({ value }) => value.length === 0)) return Promise.resolve(undefined);
-    const code = this.capturer.capture(roots);
-    // It is awaited when the draft is completed, unless another has failed first.
-    code.catch(() => {});
-    return code;
+    return this.capturer.capture(roots);
   }
 }
 

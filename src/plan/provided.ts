@@ -5,13 +5,14 @@ import * as accumulators from "../task/accumulators.ts";
 import { perExecutor } from "../task/per-executor.ts";
 import { SparkFiles } from "../task/spark-files.ts";
 import { TaskContext } from "../task/task-context.ts";
-import { HashPartitioner, Partitioner } from "./partitioner.ts";
+import { ByOwnKeyPartitioner, HashPartitioner, Partitioner } from "./partitioner.ts";
 import { StorageLevel } from "./storage-level.ts";
 
 /** vonk's own values that functions may use. They travel by name: every executor has them. */
 export const provided: Record<string, unknown> = {
   ...reducers,
   ...accumulators,
+  ByOwnKeyPartitioner,
   HashPartitioner,
   Partitioner,
   perExecutor,

@@ -177,7 +177,7 @@ export class ExecutorPool implements Executors {
 }
 
 function describeStage({ plan, shuffle, info }: Stage): TaskMessage["stage"] {
-  const { classes, broadcastModules } = plan;
-  const modules = [...classes.modules, ...broadcastModules, ...(shuffle?.code?.modules ?? [])];
+  const { classes } = plan;
+  const modules = [...classes.modules, ...(shuffle?.code?.modules ?? [])];
   return { shuffle, classes, modules, callSite: info.name };
 }

@@ -12,7 +12,7 @@ import { EXIT } from "../exit.ts";
 import { onUncaughtError } from "../failure.ts";
 import { remark, tell } from "../messages.ts";
 import { stopAndExit } from "../run-to-end.ts";
-import { VERSION } from "../version.ts";
+import { VERSION } from "../../api/version.ts";
 import { complete } from "./completion.ts";
 import { display } from "./display.ts";
 import { Input } from "./input.ts";
