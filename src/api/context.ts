@@ -6,7 +6,13 @@ import { steps } from "../plan/steps.ts";
 import { describe } from "../records/describe.ts";
 import { SparkException } from "../records/errors.ts";
 import { TRAVEL, type Travel } from "../records/travel.ts";
-import { type AccumulatorV2, type AnyAccumulator, CollectionAccumulator, DoubleAccumulator, LongAccumulator } from "../task/accumulators.ts";
+import {
+  type AccumulatorV2,
+  type AnyAccumulator,
+  CollectionAccumulator,
+  DoubleAccumulator,
+  LongAccumulator,
+} from "../task/accumulators.ts";
 import type { Broadcast } from "../task/broadcast.ts";
 import type { TaskContext } from "../task/task-context.ts";
 import { SparkConf } from "./conf.ts";
@@ -16,7 +22,7 @@ import { Engine } from "./engine/engine.ts";
 import { JobControlFunctions } from "./job-control.ts";
 import { RDD } from "./rdd.ts";
 import { lineageOf, type RDDCore } from "./rdd/core.ts";
-import { version } from "./version.ts";
+import { VERSION } from "./version.ts";
 
 /**
  * The way in: it makes RDDs, and owns the executors that run their jobs.
@@ -37,7 +43,11 @@ export class SparkContext extends JobControlFunctions {
   constructor(conf?: SparkConf);
   /** A short way to give the master and the application's name. */
   constructor(master: string, appName?: string, conf?: SparkConf);
-  constructor(first: SparkConf | string = new SparkConf(), appName?: string, conf = new SparkConf()) {
+  constructor(
+    first: SparkConf | string = new SparkConf(),
+    appName?: string,
+    conf = new SparkConf(),
+  ) {
     super();
     if (typeof first !== "string" && !(first instanceof SparkConf)) {
       throw new SparkException(
@@ -86,7 +96,7 @@ export class SparkContext extends JobControlFunctions {
 
   /** vonk's version. */
   get version(): string {
-    return version;
+    return VERSION;
   }
 
   /** Whether its jobs run on this machine, and not on Apache Spark. */
@@ -115,7 +125,13 @@ export class SparkContext extends JobControlFunctions {
    * @example sc.addSparkListener({ onTaskEnd: (event) => console.log(event.taskInfo.taskId) })
    */
   addSparkListener(listener: SparkListener): void {
-    this.engine.call("addSparkListener").require(typeof listener === "object" && listener !== null, "Expected an object with methods such as onJobEnd", listener);
+    this.engine
+      .call("addSparkListener")
+      .require(
+        typeof listener === "object" && listener !== null,
+        "Expected an object with methods such as onJobEnd",
+        listener,
+      );
     this.engine.bus.add(listener);
   }
 
@@ -202,11 +218,19 @@ export class SparkContext extends JobControlFunctions {
         const { call } = action;
         const lineage = lineageOf(call, rdd);
         const chosen = partitions == null ? undefined : Array.from(partitions);
-        call.require(!chosen || Symbol.iterator in Object(partitions), "Expected an array of partitions", partitions);
+        call.require(
+          !chosen || Symbol.iterator in Object(partitions),
+          "Expected an array of partitions",
+          partitions,
+        );
         const count = lineage.numPartitions;
         for (const partition of chosen ?? []) {
           const exists = Number.isInteger(partition) && partition >= 0 && partition < count;
-          call.require(exists, `Attempting to access a non-existent partition: the RDD has ${count}`, partition);
+          call.require(
+            exists,
+            `Attempting to access a non-existent partition: the RDD has ${count}`,
+            partition,
+          );
         }
         if (resultHandler !== undefined) call.fn(resultHandler);
         const job = action.prepare(lineage, [steps.partition("runJob", call.fn(f))]);
@@ -242,7 +266,8 @@ export class SparkContext extends JobControlFunctions {
 
   /** @internal */
   [TRAVEL](): Travel {
-    const fix = "It works only in the driver. Make RDDs, and read what you need from sc, outside the function.";
+    const fix =
+      "It works only in the driver. Make RDDs, and read what you need from sc, outside the function.";
     return { refuse: { what: "the SparkContext", fix } };
   }
 

@@ -13,14 +13,21 @@ import type { Pair } from "./types.ts";
 export class RangePartitioner extends SamplingPartitioner {
   constructor(numPartitions: number, pairs: RDD<Pair<unknown, unknown>>, ascending = true) {
     if (!(pairs instanceof RDD)) {
-      throw new SparkException(`RangePartitioner needs the RDD to sample, but got ${describe(pairs)}.`);
+      throw new SparkException(
+        `RangePartitioner needs the RDD to sample, but got ${describe(pairs)}.`,
+      );
     }
     const call = pairs.engine.call("RangePartitioner");
-    super(call.partitions(numPartitions), pairs.lineage, call.flag("ascending", ascending), call.site);
+    super(
+      call.partitions(numPartitions),
+      pairs.lineage,
+      call.flag("ascending", ascending),
+      call.site,
+    );
   }
 
   /** The partitioner of a sorted RDD is one too. */
-  static [Symbol.hasInstance](value: unknown): boolean {
+  static override [Symbol.hasInstance](value: unknown): boolean {
     return value instanceof SamplingPartitioner;
   }
 }

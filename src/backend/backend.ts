@@ -51,6 +51,10 @@ export interface Job {
   readonly limit?: TaskDescription["limit"];
   /** A `first` or `take`, which `spark.localExecution.enabled` may run in the driver. */
   readonly mayRunInDriver?: boolean;
+  /** It only samples or counts, for the plan of the job that follows. */
+  readonly isMeasurement?: boolean;
+  /** The `toDebugString()` of its RDD. */
+  lineage(): string;
   /** Called once for each partition of each stage, however often that is computed. */
   onTaskReport(report: TaskReport): void;
 }

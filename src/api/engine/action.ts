@@ -17,7 +17,7 @@ import type { Ticket } from "./job-control.ts";
 /** Past this part of its heap, the driver refuses more results instead of crashing. */
 const HEAP_HIGH_WATER = 0.85;
 
-export interface JobOptions extends Pick<Job, "limit" | "mayRunInDriver"> {
+export interface JobOptions extends Pick<Job, "limit" | "mayRunInDriver" | "isMeasurement"> {
   /** Default: all. */
   readonly partitions?: readonly number[];
   /** Default: `latest`, which suits an action that changes nothing until it has all results. */
@@ -50,7 +50,9 @@ export class Action {
   /** `steps` follow the RDD's own, in the same pipeline. */
   prepare(lineage: Lineage, steps: readonly LineageStep[] = []): PreparedJob {
     const { engine, site } = this.call;
-    const draft = engine.planner.draft(steps.length > 0 ? withSteps(lineage, site, steps) : lineage);
+    const draft = engine.planner.draft(
+      steps.length > 0 ? withSteps(lineage, site, steps) : lineage,
+    );
     return this.prepareDraft(lineage, draft, engine.functions.captureClasses());
   }
 
@@ -79,7 +81,8 @@ export class Action {
       if (!hasOutput) draft.thaw();
     }
     // It was made among the scheduler's frames. From here the stack leads to the user's `await`.
-    if (error instanceof SparkException && /^Job /.test(error.message)) Error.captureStackTrace(error);
+    if (error instanceof SparkException && /^Job /.test(error.message))
+      Error.captureStackTrace(error);
     return error;
   }
 }
@@ -103,7 +106,9 @@ export class PreparedJob {
 
   private async completePlan(): Promise<Plan> {
     const graph = await complete(this.draft, ({ measurement, draft }) =>
-      this.action.prepareDraft(measurement.lineage, draft, this.classes).results(),
+      this.action
+        .prepareDraft(measurement.lineage.parents[0], draft, this.classes)
+        .results({ isMeasurement: true }),
     );
     return { ...graph, classes: await this.classes };
   }
@@ -128,6 +133,8 @@ export class PreparedJob {
         delivery: options.delivery ?? "latest",
         limit: options.limit,
         mayRunInDriver: options.mayRunInDriver,
+        isMeasurement: options.isMeasurement,
+        lineage: () => engine.debugString(this.lineage),
         onTaskReport: (report) => {
           this.badRecords.add(report);
           try {

@@ -2,13 +2,14 @@ import type { Backend, BackendFactory } from "../../backend/backend.ts";
 import { callerLocation } from "../../closure/frames.ts";
 import { attachConsole, type AttachedConsole } from "../../console/attach.ts";
 import { ListenerBus } from "../../events/listener-bus.ts";
+import { redactAll } from "../../events/redaction.ts";
 import { debugString } from "../../plan/debug-string.ts";
 import type { Lineage } from "../../plan/lineage.ts";
 import type { Kept } from "../../plan/plan.ts";
 import { Planner } from "../../plan/planner.ts";
 import { SparkException } from "../../records/errors.ts";
 import { useFilesDirectory } from "../../task/spark-files.ts";
-import { redact, type SparkConf } from "../conf.ts";
+import type { SparkConf } from "../conf.ts";
 import { readSettings, type Settings } from "../settings.ts";
 import { Call } from "./call.ts";
 import { Checkpoints } from "./checkpoints.ts";
@@ -57,9 +58,7 @@ export class Engine {
       appName: settings.appName,
       appId: this.backend.applicationId,
       time: this.startTime,
-      sparkProperties: Object.fromEntries(
-        conf.getAll().map(([key, value]) => [key, redact(key, value)]),
-      ),
+      sparkProperties: redactAll(properties),
     });
   }
 
@@ -99,8 +98,10 @@ export class Engine {
   announceJob(site: string, lineage: Lineage): void {
     this.log.info(`Starting job: ${site}`);
     if (!this.settings.logLineage) return;
-    const shown = lineage.isHidden ? lineage.parents[0] : lineage;
-    this.console.print("SparkContext", `RDD's recursive dependencies:\n${this.debugString(shown)}`);
+    this.console.print(
+      "SparkContext",
+      `RDD's recursive dependencies:\n${this.debugString(lineage)}`,
+    );
   }
 
   async stop(): Promise<void> {
