@@ -2,7 +2,7 @@ import { SparkContext } from "../api/context.ts";
 import { Evaluator } from "./evaluate/evaluator.ts";
 import type { PrintOptions } from "./options.ts";
 import { printResult } from "./print-result.ts";
-import { runToEnd } from "./run-to-end.ts";
+import { finishForgottenActions, runToEnd } from "./run-to-end.ts";
 
 /** `vonk eval`: prints the value of a one-liner, in which `lines` is the files or standard input. */
 export function evalCommand(text: string, files: string[], options: PrintOptions): Promise<void> {
@@ -17,5 +17,6 @@ export function evalCommand(text: string, files: string[], options: PrintOptions
       firstLine: 1,
     });
     await printResult(await value, options);
+    await finishForgottenActions();
   });
 }

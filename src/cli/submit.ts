@@ -2,12 +2,14 @@ import { SparkContext } from "../api/context.ts";
 import { loadJobFile } from "./job-file.ts";
 import type { PrintOptions } from "./options.ts";
 import { printResult } from "./print-result.ts";
-import { runToEnd } from "./run-to-end.ts";
+import { finishForgottenActions, runToEnd } from "./run-to-end.ts";
 
 /** `vonk submit`: runs a job file and prints what its function returns. */
 export function submit(path: string, args: string[], options: PrintOptions): Promise<void> {
   return runToEnd(async () => {
     const job = await loadJobFile(path, args);
-    if (job) await printResult(await job(new SparkContext(), args), options);
+    if (!job) return;
+    await printResult(await job(new SparkContext(), args), options);
+    await finishForgottenActions();
   });
 }

@@ -36,6 +36,8 @@ export class Action {
   /** Runs `body` at once, so that functions take their variables as they are now. */
   static async run<T>(begin: () => Call, body: (action: Action) => Promise<T>): Promise<T> {
     const action = new Action(begin());
+    const { unsettled } = action.call.engine;
+    unsettled.add(action.call);
     try {
       const result = await body(action);
       await action.finish();
@@ -43,6 +45,7 @@ export class Action {
     } catch (error) {
       throw action.failed(error);
     } finally {
+      unsettled.delete(action.call);
       action.ticket.close();
     }
   }

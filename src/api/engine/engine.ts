@@ -32,6 +32,8 @@ export class Engine {
   readonly backend: Backend;
   /** Ways to clear away output that is being written, should the process end first. */
   readonly unfinished = new Set<() => void>();
+  /** The actions whose promises are pending. */
+  readonly unsettled = new Set<Call>();
   isStopped = false;
   private readonly unreachable = new FinalizationRegistry<Kept>((kept) => this.release(kept));
   private readonly leaveFilesDirectory: () => void;
