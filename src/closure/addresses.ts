@@ -2,7 +2,9 @@
 import { createRequire, isBuiltin } from "node:module";
 import { types } from "node:util";
 import { isObject } from "./hooks.ts";
-import { type Address, exportsOf } from "./modules.ts";
+import { functionInternals, type Scope } from "./inspector.ts";
+import { readVariable, UNINITIALISED } from "./instances.ts";
+import { type Address, exportsOf, VARIABLE } from "./modules.ts";
 import { packageOf, toPath } from "./owners.ts";
 import { knownScriptCount, knownScripts, type Script } from "./scripts.ts";
 
@@ -19,6 +21,9 @@ const GLOBAL: Home = { format: "global", url: "" };
 
 const { cache: commonJsModules } = createRequire(import.meta.url);
 const addresses = new Map<unknown, { home: Home; path: readonly string[] }>();
+/** By a module's URL. */
+const exported = new Map<string, unknown[]>();
+const anchors = new Map<Script, unknown>();
 const indexed = new Set<string>();
 const wantedPackages = new Set<string>();
 const seen = { builtins: 0, scripts: 0, packages: 0 };
@@ -64,6 +69,33 @@ export function addressOfFunction(fn: object, script: Script | undefined): Addre
   return addressOf(fn);
 }
 
+/**
+ * Gives addresses to the functions and symbols that a package's script does not export, by way of
+ * one that it does. Returns the scopes that were made when the script was loaded.
+ */
+export function noteInternals(script: Script): readonly Scope[] {
+  addressOfFunction(script, script);
+  const isInScript = (fn: unknown): boolean =>
+    typeof fn === "function" && functionInternals(fn).location?.scriptId === script.id;
+  if (!anchors.has(script)) anchors.set(script, exported.get(script.url)?.find(isInScript));
+  const anchor = anchors.get(script);
+  if (anchor === undefined) return [];
+  const { home, path } = addresses.get(anchor)!;
+  const scopes = functionInternals(anchor as object).scopes.filter(
+    (it) => it.description !== "Script",
+  );
+  const names = new Set<string>();
+  for (const { object } of scopes) {
+    for (const name of Object.getOwnPropertyNames(object).filter((it) => !names.has(it))) {
+      names.add(name);
+      const value = readVariable(object, name);
+      const isCode = typeof value === "function" || typeof value === "symbol";
+      if (isCode && value !== UNINITIALISED) note(value, home, [...path, VARIABLE + name]);
+    }
+  }
+  return scopes;
+}
+
 function builtinsAmong(loaded: readonly string[]): string[] {
   const names = loaded.map((entry) => entry.replace("NativeModule ", "node:"));
   return names.filter((name) => isBuiltin(name) && !name.startsWith("node:_"));
@@ -76,7 +108,7 @@ function indexGlobals(): void {
     const { value } = Object.getOwnPropertyDescriptor(globalThis, name)!;
     note(isCheap ? Reflect.get(globalThis, name) : value, GLOBAL, [name]);
   }
-  note(process.env, GLOBAL, ["process", "env"]);
+  note(process.env, GLOBAL, ["process", "env"], 0);
 }
 
 function wantImportsOf({ id, source }: Script): void {
@@ -107,11 +139,13 @@ function index(home: Home, callsGetters: boolean): void {
   indexed.add(key);
   try {
     const exports = exportsOf(home);
-    note(exports, home, []);
+    note(exports, home, [], 0);
     if (!isObject(exports)) return;
     // Compilers turn the exports of an ES module into getters.
     const readsGetters = callsGetters || Object.hasOwn(exports, "__esModule");
-    for (const [name, value] of membersOf(exports, readsGetters)) {
+    const members = membersOf(exports, readsGetters);
+    exported.set(home.url, [exports, ...members.map(([, value]) => value)]);
+    for (const [name, value] of members) {
       // Node's plain data, such as process.argv, may differ between processes.
       if (home.format !== "builtin" || !Array.isArray(value)) note(value, home, [name]);
     }
@@ -120,15 +154,15 @@ function index(home: Home, callsGetters: boolean): void {
   }
 }
 
-/** Notes a value, and the functions, symbols and instances that hang on it. */
-function note(value: unknown, home: Home, path: readonly string[]): void {
-  if (!isObject(value) && typeof value !== "symbol") return;
-  if (addresses.has(value)) return;
+/** Notes a value, and the functions, symbols and prototypes that hang on it. */
+function note(value: unknown, home: Home, path: readonly string[], depth = 2): void {
+  if ((!isObject(value) && typeof value !== "symbol") || addresses.has(value)) return;
   addresses.set(value, { home, path });
-  if (!isObject(value) || path.length === 0 || path.length > 3 || value === process.env) return;
+  if (!isObject(value) || depth === 0) return;
   for (const [name, member] of membersOf(value, false)) {
     const isCode = typeof member === "function" || typeof member === "symbol";
-    if (isCode || name === "prototype") note(member, home, [...path, name]);
+    if (name === "prototype") note(member, home, [...path, name], 1);
+    else if (isCode) note(member, home, [...path, name], depth - 1);
   }
 }
 

@@ -59,9 +59,8 @@ export class Capturer {
       callSite: `the class of a record, ${value.name}`,
     }));
     const table = (refusals: ReadonlyMap<string, string>): Code => {
-      const ids = { value: [roots.map(({ id }) => id), refusals], callSite: "" };
-      const classes = roots.map((it) => (refusals.has(it.id) ? { ...it, value: undefined } : it));
-      return this.pack([ids, ...classes]).code;
+      const classes = roots.filter(({ id }) => !refusals.has(id));
+      return this.pack([{ value: refusals, callSite: "" }, ...classes]).code;
     };
     try {
       return table(new Map());

@@ -68,7 +68,7 @@ export type Node =
   | { kind: "proxy"; target: Slot; handler: Slot }
   /** A variable that functions share. */
   | { kind: "cell"; value: Slot }
-  | { kind: "symbol"; description: string | undefined; serial: number | undefined }
+  | { kind: "symbol"; description: string | undefined; serial: string | undefined }
   | { kind: "import"; address: string; expectedKeys?: string[] }
   | { kind: "provided"; name: string }
   /** What a file has of its own: `require`, `import()` and `import.meta`. */

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire, Module } from "node:module";
 import { SparkException } from "../records/errors.ts";
+import { functionInternals } from "./inspector.ts";
 import { packageOf, toPath } from "./owners.ts";
 
 export interface Address {
@@ -9,8 +10,11 @@ export interface Address {
   readonly url: string;
   /** The file through which the package was first loaded, which may set it up. */
   readonly entry?: Pick<Address, "format" | "url">;
+  /** Names of properties. One that starts with `VARIABLE` names a variable that a function sees. */
   readonly path: readonly string[];
 }
+
+export const VARIABLE = "variable ";
 
 export type Locate = (url: string) => string;
 
@@ -49,10 +53,15 @@ export function valueAt(address: Address, locate: Locate): unknown {
   if (address.entry) load(address.entry);
   let value = load(address);
   for (const key of address.path) {
-    value = (value as Record<string, unknown>)[key];
+    const name = key.startsWith(VARIABLE) ? key.slice(VARIABLE.length) : undefined;
+    value = name ? variableOf(value as object, name) : (value as Record<string, unknown>)[key];
     if (value === undefined) throw setUpInDriverOnly(address, address.path.join("."));
   }
   return value;
+}
+
+function variableOf(fn: object, name: string): unknown {
+  return functionInternals(fn).scopes.find(({ object }) => name in object)?.object[name];
 }
 
 export function setUpInDriverOnly({ url }: Address, missing: string): SparkException {

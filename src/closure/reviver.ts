@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { RecordClasses } from "../records/classes.ts";
 import { SparkException } from "../records/errors.ts";
+import { ancestry } from "./built-ins.ts";
 import type { Code } from "./code.ts";
-import { decodeGraph, type Graph, type Node, nodeOf } from "./graph.ts";
+import { decodeGraph, type Graph, type Node, nodeOf, type Ref } from "./graph.ts";
+import { isObject } from "./hooks.ts";
 import { importModule, type Locate } from "./modules.ts";
 import { RecordClassTable } from "./record-classes.ts";
 import { KeptClass } from "./revive/classes.ts";
@@ -32,10 +34,12 @@ export class Reviver {
   private readonly graphs = new WeakMap<Code, Graph>();
   /** Not shared among codes: what V8 learns about a helper in one would slow it in another. */
   private readonly factories = new Map<string, Map<number, Factory>>();
-  private readonly symbols = new Map<number, symbol>();
+  private readonly symbols = new Map<string, symbol>();
   private readonly keptClasses = new Map<string, KeptClass>();
   private readonly origins = new WeakMap<object, { id: string; kept: KeptClass }>();
   private readonly urlsInDriver = new Map<string, string>();
+  /** Instances of these outlive a task, and may be used by one that never names their class. */
+  private readonly broadcastClasses = new Set<string>();
   private classTable: Code | undefined;
   private worlds: World[] = [];
 
@@ -60,14 +64,31 @@ export class Reviver {
   beginTask(classTable: Code | undefined): void {
     this.classTable = classTable;
     this.worlds = [{ nodes: new Map(), lasting: new Map(), classes: this.keptClasses }];
+    for (const id of this.broadcastClasses) this.tableClass(id);
   }
 
   /** A new copy of the values that were captured. */
-  revive(code: Code, { broadcast = false } = {}): unknown[] {
+  revive(code: Code): unknown[] {
     const graph = this.graphOf(code);
-    // A broadcast holds its classes as they once were, and must not turn the task's back.
-    const world = broadcast ? this.worlds[0] : this.worldFor(graph);
-    return this.revival(code, world).revive(graph.roots);
+    const values = this.revival(code, this.worldFor(graph)).revive(graph.roots);
+    if (this.worlds.length > 1) this.uniteCopies();
+    return values;
+  }
+
+  /** Values that outlive the task. Their classes are the task's, not those of when they were sent. */
+  reviveBroadcast(code: Code): unknown[] {
+    const graph = this.graphOf(code);
+    this.graphs.delete(code);
+    const lasting = new Map<string, unknown>();
+    for (const [id, place] of graph.lasting) {
+      const node = graph.nodes[place];
+      if (node.kind === "function" && node.isClass && this.tableClass(id)) {
+        this.broadcastClasses.add(id);
+        lasting.set(id, this.tableClass(id));
+        lasting.set((node.ownPrototype as Ref).id as string, this.tableClass(id)!.prototype);
+      }
+    }
+    return this.revival(code, { ...this.worlds[0], lasting }, graph).revive(graph.roots);
   }
 
   private readonly locate: Locate = (url) => {
@@ -96,8 +117,24 @@ export class Reviver {
     return world;
   }
 
-  private revival(code: Code, world: World): Revival {
-    const graph = this.graphOf(code);
+  /** Makes `instanceof` hold among the copies of one class. The next task's fill undoes it. */
+  private uniteCopies(): void {
+    const { origins } = this;
+    function isInstance(this: NewableFunction, value: unknown): boolean {
+      const id = origins.get(this)?.id;
+      const chain = isObject(value) ? ancestry(Object.getPrototypeOf(value)).chain : [];
+      return chain.some((link) => link === this.prototype || (id && origins.get(link)?.id === id));
+    }
+    for (const id of this.worlds.slice(1).flatMap(({ classes }) => [...classes.keys()])) {
+      for (const kept of this.worlds.flatMap(({ classes }) => classes.get(id) ?? [])) {
+        if (Object.hasOwn(kept.closure.fn, Symbol.hasInstance)) continue;
+        const descriptor = { value: isInstance, configurable: true };
+        Object.defineProperty(kept.closure.fn, Symbol.hasInstance, descriptor);
+      }
+    }
+  }
+
+  private revival(code: Code, world: World, graph = this.graphOf(code)): Revival {
     const factories = this.factoriesOf(code);
     return new Revival(graph, {
       provided: this.options.provided,
@@ -142,14 +179,25 @@ export class Reviver {
   }
 
   private prototypeOf(id: string): object {
+    const found = this.tableClass(id);
+    if (found !== undefined) return found.prototype;
+    const table = this.classTable!;
+    const [refusals] = this.revival(table, this.worlds[0]).revive([
+      this.graphOf(table).roots[0],
+    ]) as Map<string, string>[];
+    throw new SparkException(refusals.get(id) ?? "A record's class belongs to another context.");
+  }
+
+  /** The task's class with this id, which comes from the table if no function has brought it. */
+  private tableClass(id: string): NewableFunction | undefined {
     const [world] = this.worlds;
-    if (!world.lasting.has(id)) {
-      const { roots } = this.graphOf(this.classTable!);
-      const revival = this.revival(this.classTable!, world);
-      const [[ids, refusals]] = revival.revive([roots[0]]) as [[string[], Map<string, string>]];
-      if (refusals.has(id)) throw new SparkException(refusals.get(id));
-      revival.revive([roots[ids.indexOf(id) + 1]]);
+    if (
+      !world.lasting.has(id) &&
+      this.classTable &&
+      this.graphOf(this.classTable).lasting.has(id)
+    ) {
+      this.revival(this.classTable, world).revive([{ id }]);
     }
-    return (world.lasting.get(id) as NewableFunction).prototype;
+    return world.lasting.get(id) as NewableFunction | undefined;
   }
 }

@@ -63,7 +63,7 @@ export class SharedState {
       const block = this.host!.readBroadcast(id);
       if (block === undefined) throw usedAfterDestruction(id);
       const [code] = decodeRecords<Code>([block], this.reviver.classes);
-      this.broadcasts.set(id, { value: this.reviver.revive(code, { broadcast: true })[0] });
+      this.broadcasts.set(id, { value: this.reviver.reviveBroadcast(code)[0] });
     }
     return this.broadcasts.get(id)!;
   }

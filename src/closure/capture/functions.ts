@@ -34,6 +34,8 @@ export interface Binding {
   /** The loader's object that stands for this very variable. */
   readonly mark: object | undefined;
   readonly trail: VariableTrail;
+  /** The function gets a stand-in of its own, such as the members that it uses of a module. */
+  readonly isOwnCopy: boolean;
 }
 
 const NATIVE = /\{\s*\[native code\]\s*\}$/;
@@ -56,6 +58,11 @@ export function describeFunction(walk: Walk, entry: Entry): Node {
   if (script.owner === "node" || script.owner === "package") {
     const address = addressOfFunction(fn, script);
     if (address) return walk.importNode(address);
+    walk.packageState.meet(script, scopes);
+    const internal = walk.addressOf(fn);
+    if (internal) return walk.importNode(internal);
+    if (walk.packageState.has(fn))
+      throw hiddenState(trail, "a class that its package keeps to itself");
     if (script.owner === "node") throw hiddenState(trail, "a function that Node made");
   }
 
@@ -180,10 +187,11 @@ function bind(walk: Walk, user: CapturedFunction, variable: FreeVariable): void 
   if (scope === undefined && (isNodeGlobal(name) || !(name in globalThis))) return;
   if (value === UNINITIALISED) return;
 
+  const isPartlyUsed = !variable.isUsedWhole && isNamespace(name, value);
   if (isRequire(value)) {
     const node = { kind: "file", part: "require", url: definition.script.url } as const;
     addVariable(user, name, walk.add(fn, name, trail, node));
-  } else if (!variable.isUsedWhole && isNamespace(name, value)) {
+  } else if (isPartlyUsed) {
     addVariable(user, name, walk.add(fn, name, trail, namespaceNode(walk, value, members, trail)));
   } else {
     addVariable(user, name, walk.slot(value, trail));
@@ -196,6 +204,7 @@ function bind(walk: Walk, user: CapturedFunction, variable: FreeVariable): void 
     value,
     scope,
     trail,
+    isOwnCopy: isPartlyUsed || isRequire(value),
     mark: isObject(mark) ? mark : undefined,
   });
 }

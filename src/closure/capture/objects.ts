@@ -14,6 +14,7 @@ export function describeObject(walk: Walk, value: object, trail: Trail): Node {
   if (types.isModuleNamespaceObject(value)) {
     return namespaceNode(walk, value, Object.keys(value), trail);
   }
+  if (walk.packageState.has(value)) throw hiddenState(trail, "a part of a package's own state");
   const prototype = Object.getPrototypeOf(value) as object | null;
   const { chain, builtIn } = ancestry(prototype);
   if (chain.length > 0) checkInstance(walk, value, chain, trail);
@@ -89,6 +90,7 @@ function checkInstance(walk: Walk, value: object, chain: object[], trail: Trail)
     throw new Refusal(trail, `${what}, which exists only in this process`);
   }
   for (const [index, { script, hasClosedPrivates, sideTables }] of heritages.entries()) {
+    if (script) walk.packageState.meet(script);
     const isImported =
       script?.owner === "package" || walk.provided.has(constructorOf(chain[index]));
     if ((isImported && hasClosedPrivates) || sideTables.some((table) => table.has(value))) {
@@ -122,6 +124,7 @@ export function describePrototype(
   const { script, isNative, name } = heritageOf(prototype);
   if (isNative || script?.owner === "package") {
     addressOfFunction(owner, script);
+    if (script) walk.packageState.meet(script);
     const address = walk.addressOf(prototype);
     if (address) return importedPrototype(walk, prototype)!;
     if (isNative && prototype instanceof Error) {

@@ -9,8 +9,12 @@ import { isObject } from "../hooks.ts";
 import { readVariable, valuesIn } from "../instances.ts";
 import { declarationOf, freshConstants, isTopLevel } from "./declarations.ts";
 import type { Binding, CapturedFunction } from "./functions.ts";
+import { importedFrom } from "./imported-variables.ts";
 import { needsLoader, Refusal } from "./refusal.ts";
 import type { Entry, Walk } from "./walk.ts";
+
+/** By an object that stands for a scope, and the variable's name in it. */
+type Variables = Map<object, Map<string, Binding[]>>;
 
 /**
  * Returns, for each function, the names that it reads from cells. Functions among `lasting` use
@@ -20,45 +24,48 @@ export function shareVariables(
   walk: Walk,
   lasting: ReadonlySet<Entry>,
 ): Map<CapturedFunction, string[]> {
-  const assigned = walk.bindings.filter(({ variable }) => variable.isAssigned);
-  const assignedNames = new Set(assigned.map(({ variable }) => variable.name));
-  const groups = new Map<object, Map<string, Binding[]>>();
-  for (const binding of walk.bindings) {
-    const { name } = binding.variable;
-    if (!assignedNames.has(name) && !lasting.has(binding.user.entry)) continue;
-    const home = homeOf(binding);
-    if (home === undefined) checkIsAlone(binding, walk.bindings);
-    const owner = home ?? binding.user.fn;
-    const byName = groups.get(owner) ?? new Map<string, Binding[]>();
-    groups.set(owner, byName.set(name, [...(byName.get(name) ?? []), binding]));
-  }
-
   const cellNames = new Map<CapturedFunction, string[]>();
-  for (const [owner, byName] of groups) {
+  for (const [home, byName] of findVariables(walk.bindings, lasting)) {
     for (const [name, bindings] of byName) {
       const isAssigned = bindings.some(({ variable }) => variable.isAssigned);
       let cell: Ref | undefined;
-      for (const { user, trail } of bindings) {
-        if (!isAssigned && !lasting.has(user.entry)) continue;
-        const index = user.names.indexOf(name);
+      for (const { user, variable, trail, isOwnCopy } of bindings) {
+        if (!isAssigned && (isOwnCopy || !lasting.has(user.entry))) continue;
+        const index = user.names.indexOf(variable.name);
         const value = user.node.variables[index];
-        const home = isAssigned || bindings.length === 1 ? owner : user.fn;
-        if (!isAssigned) cell = undefined;
         cell ??= walk.add(home, `cell ${name}`, trail, { kind: "cell", value });
         user.node.variables[index] = cell;
-        cellNames.set(user, [...(cellNames.get(user) ?? []), name].sort());
+        cellNames.set(user, [...(cellNames.get(user) ?? []), variable.name].sort());
       }
     }
   }
   return cellNames;
 }
 
+function findVariables(bindings: readonly Binding[], lasting: ReadonlySet<Entry>): Variables {
+  const assigned = bindings.filter(({ variable }) => variable.isAssigned);
+  const assignedNames = new Set(assigned.map(({ variable }) => variable.name));
+  const exportable = assigned.filter((it) => homeOf(it) === it.user.definition.script);
+  const variables: Variables = new Map();
+  for (const binding of bindings) {
+    const declared = importedFrom(binding, exportable) ?? binding;
+    const { name } = declared.variable;
+    if (!assignedNames.has(name) && !lasting.has(binding.user.entry)) continue;
+    const certainHome = homeOf(declared);
+    if (certainHome === undefined) checkIsAlone(binding, bindings);
+    const home = certainHome ?? binding.user.fn;
+    if (!variables.has(home)) variables.set(home, new Map());
+    const byName = variables.get(home)!;
+    if (!byName.has(name)) byName.set(name, []);
+    byName.get(name)!.push(binding);
+  }
+  return variables;
+}
+
 /** An object that stands for the scope that the variable lives in, if that is certain. */
 function homeOf({ mark, scope, user: { definition }, variable }: Binding): object | undefined {
   if (scope === undefined || scope.description === "Script") return globalThis;
   if (scope.description === "Module") return definition.script;
-  // The shell's variables are the properties of one object.
-  if (scope.description.startsWith("With")) return scope.object;
   if (mark !== undefined) return mark;
   const declaration = declarationOf(definition, variable.offset);
   if (declaration === undefined) return undefined;
@@ -78,8 +85,10 @@ function checkIsAlone(binding: Binding, all: readonly Binding[]): void {
   if (!all.some(mayShare)) return;
   throw new Refusal(
     binding.trail,
-    "a variable that one function assigns and another uses, and they may or may not share it",
-    needsLoader("Keep the value in an object instead: const state = { count: 0 }."),
+    "a variable that one function assigns, and another function may or may not share",
+    script.owner === "user"
+      ? needsLoader("Keep the value in an object instead: const state = { count: 0 }.")
+      : undefined,
     script.owner !== "user",
   );
 }

@@ -7,41 +7,26 @@ import { hooks } from "../hooks.ts";
 import { internalSlots } from "../inspector.ts";
 import { describeFunction } from "./functions.ts";
 import { describeObject, describePrototype, importedPrototype } from "./objects.ts";
-import { Refusal, type Trail } from "./refusal.ts";
-import { checkRecipe } from "./remaking.ts";
-import { shareVariables } from "./sharing.ts";
+import { lastingId } from "./assemble.ts";
+import { hiddenState, Refusal, type Trail } from "./refusal.ts";
+import { shouldRemake, tolerating } from "./remaking.ts";
 import { type Entry, Walk } from "./walk.ts";
-
-const symbolSerials = new Map<symbol, number>();
 
 export function describeValue(walk: Walk, entry: Entry): Node {
   const { value, trail } = entry;
   const recipe = typeof value === "symbol" ? undefined : hooks.recipes?.get(value);
-  if (recipe === undefined || !hasHiddenState(walk, value as object, trail)) {
+  const trial = (): Walk => new Walk(walk.provided, tolerating(describeAsItIs));
+  if (recipe === undefined || !shouldRemake(value as object, recipe, trail, trial())) {
     return describeAsItIs(walk, entry);
   }
-  checkRecipe(value as object, recipe, trail);
   return { kind: "remade", recipe: walk.member(recipe, trail, "") };
-}
-
-function hasHiddenState(walk: Walk, value: object, trail: Trail): boolean {
-  const trial = new Walk(walk.provided, describeAsItIs);
-  try {
-    trial.slot(value, trail);
-    trial.finish();
-    shareVariables(trial, new Set());
-    return false;
-  } catch (error) {
-    if (error instanceof Refusal) return error.isHiddenState;
-    throw error;
-  }
 }
 
 function describeAsItIs(walk: Walk, entry: Entry): Node {
   const { value, trail } = entry;
   const name = walk.provided.get(value);
   if (name !== undefined) return { kind: "provided", name };
-  if (typeof value === "symbol") return describeSymbol(walk, value);
+  if (typeof value === "symbol") return describeSymbol(walk, value, trail);
   if (types.isProxy(value)) return describeProxy(walk, value, trail);
 
   const owner = typeof value === "object" ? constructorOf(value) : undefined;
@@ -62,14 +47,14 @@ function describeAsItIs(walk: Walk, entry: Entry): Node {
   return address ? walk.importNode(address) : describeObject(walk, value, trail);
 }
 
-function describeSymbol(walk: Walk, symbol: symbol): Node {
+function describeSymbol(walk: Walk, symbol: symbol, trail: Trail): Node {
   const { description } = symbol;
   if (Symbol.keyFor(symbol) !== undefined)
     return { kind: "symbol", description, serial: undefined };
   const address = walk.addressOf(symbol);
   if (address) return walk.importNode(address);
-  if (!symbolSerials.has(symbol)) symbolSerials.set(symbol, symbolSerials.size);
-  return { kind: "symbol", description, serial: symbolSerials.get(symbol) };
+  if (walk.packageState.has(symbol)) throw hiddenState(trail, "keyed by a package's own symbol");
+  return { kind: "symbol", description, serial: lastingId(symbol) };
 }
 
 function describeProxy(walk: Walk, proxy: object, trail: Trail): Node {

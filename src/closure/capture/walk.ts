@@ -3,7 +3,8 @@ import type { Node, Ref, Slot } from "../graph.ts";
 import { isObject } from "../hooks.ts";
 import type { Address } from "../modules.ts";
 import type { Binding, CapturedFunction } from "./functions.ts";
-import type { Trail } from "./refusal.ts";
+import { PackageState } from "./package-state.ts";
+import { hiddenState, type Trail } from "./refusal.ts";
 
 /** One thing that was met. Its node is filled in when its turn comes. */
 export interface Entry {
@@ -20,12 +21,13 @@ export type Describe = (walk: Walk, entry: Entry) => Node;
 /** Visits all that some values lead to, breadth first, so that depth costs no stack. */
 export class Walk {
   readonly entries: Entry[] = [];
-  readonly functions: CapturedFunction[] = [];
-  readonly bindings: Binding[] = [];
+  functions: CapturedFunction[] = [];
+  bindings: Binding[] = [];
+  readonly packageState = new PackageState();
   readonly modules = new Set<string>();
   private readonly known = new Map<unknown, Entry>();
   private readonly describers = new Map<Entry, Describe>();
-  private described = 0;
+
   private hasIndexed = false;
 
   constructor(
@@ -45,14 +47,12 @@ export class Walk {
     return isPrimitive ? (value as Slot) : this.slot(value, { from, key });
   }
 
-  entryOf(value: unknown): Entry | undefined {
-    return this.known.get(value);
-  }
-
-  /** Has a value described in a special way, if it has not been described yet. */
+  /** Has a part of a class described as such, even if it was met before its class. */
   slotAs(value: object, trail: Trail, describe: Describe): Ref {
     const entry = this.known.get(value) ?? this.meet(value, trail);
+    if (this.describers.has(entry)) return entry.ref;
     this.describers.set(entry, describe);
+    if (entry.node !== undefined) entry.node = describe(this, entry);
     return entry.ref;
   }
 
@@ -64,9 +64,15 @@ export class Walk {
   }
 
   finish(): void {
-    for (; this.described < this.entries.length; this.described++) {
-      const entry = this.entries[this.described];
+    for (const entry of this.entries) {
       entry.node ??= (this.describers.get(entry) ?? this.describe)(this, entry);
+    }
+    this.functions = this.functions.filter(({ entry, node }) => entry.node === node);
+    this.bindings = this.bindings.filter(({ user }) => user.entry.node === user.node);
+    for (const { value, node, trail } of this.entries) {
+      if (node!.kind === "object" && this.packageState.knowsAbout(value as object)) {
+        throw hiddenState(trail, "an object whose state a package keeps");
+      }
     }
   }
 

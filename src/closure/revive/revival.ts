@@ -16,7 +16,7 @@ export interface Surroundings {
   readonly locate: Locate;
   resolve(reference: string, payload: unknown): unknown;
   factoryFor(source: number, home: object | undefined): Factory;
-  symbolFor(serial: number, description: string | undefined): symbol;
+  symbolFor(serial: string, description: string | undefined): symbol;
   /** The class with this id, which `define` makes if there is none yet. */
   classFor(id: string, define: () => Closure): KeptClass;
   keptClassOf(fn: unknown): KeptClass | undefined;

@@ -1,0 +1,113 @@
+/** Compares a package's value with a new one from the same recipe, hidden state included. */
+import { inspect, types } from "node:util";
+import { ancestry } from "../built-ins.ts";
+import { isObject } from "../hooks.ts";
+import { functionInternals, privateFields } from "../inspector.ts";
+import { heritageOf, readVariable } from "../instances.ts";
+import { syntaxOf } from "../syntax/function-syntax.ts";
+
+type Pair = readonly [name: string, used: unknown, fresh: unknown];
+
+/** The name of the first part that differs. What a value works out on first use does not count. */
+export function firstDifference(used: unknown, fresh: unknown): string | undefined {
+  const pairs: Pair[] = [["", used, fresh]];
+  const seen = new Set<object>();
+  for (const [name, a, b] of pairs) {
+    if (Object.is(a, b)) continue;
+    if (typeof a === "symbol" && typeof b === "symbol" && a.description === b.description) continue;
+    if (!isObject(a) || !isObject(b) || typeof a !== typeof b) return name;
+    if (seen.has(a)) continue;
+    seen.add(a);
+    const parts = partsOf(a, b);
+    for (const [key, ...values] of parts) pairs.push([key || name, ...values]);
+  }
+  return undefined;
+}
+
+function partsOf(a: object, b: object): Pair[] {
+  if (types.isProxy(a) || types.isProxy(b)) return [["", types.isProxy(a), types.isProxy(b)]];
+  const own = typeof a === "function" ? closureParts(a, b) : instanceParts(a, b);
+  const inherited: Pair = ["", Object.getPrototypeOf(a), Object.getPrototypeOf(b)];
+  return [inherited, ...own, ...propertyParts(a, b)];
+}
+
+function closureParts(a: object, b: object): Pair[] {
+  const [text, otherText] = [a, b].map((fn) => Function.prototype.toString.call(fn));
+  const names = syntaxOf(text)?.variables.map(({ name }) => name) ?? [];
+  if (text !== otherText || names.length === 0) return [["", text, otherText]];
+  const [these, those] = [a, b].map((fn) => functionInternals(fn).scopes);
+  return names.flatMap((name): Pair[] => {
+    const depth = these.findIndex(({ object }) => name in object);
+    if (depth < 0) return [];
+    const [used, fresh] = [these, those].map((it) => readVariable(it[depth]?.object ?? {}, name));
+    // A variable that starts empty and gets an object or a function is a cache.
+    return fresh === undefined && isObject(used) && !(used instanceof Promise)
+      ? []
+      : [[name, used, fresh]];
+  });
+}
+
+function instanceParts(a: object, b: object): Pair[] {
+  if (types.isWeakMap(a) || types.isWeakSet(a)) {
+    const [these, those] = [a, b].map((it) => inspect(it, { showHidden: true, depth: 1 }));
+    return [["", these, those]];
+  }
+  const { chain, builtIn } = ancestry(Object.getPrototypeOf(a));
+  if (ancestry(Object.getPrototypeOf(b)).builtIn !== builtIn) return [["", true, false]];
+  const [these, those] = [a, b].map((it) => {
+    const { parts = [], contents = [], bytes = [] } = builtIn.read(it) ?? {};
+    return [...parts, ...contents, Buffer.from(bytes).toString("latin1")];
+  });
+  const parts = these.map((it, index): Pair => ["", it, those[index]]);
+  parts.unshift(["", these.length, those.length]);
+  const heritages = chain.map(heritageOf);
+  if (heritages.some(({ hasClosedPrivates }) => hasClosedPrivates)) {
+    const fresh = privateFields(b);
+    parts.push(...privateFields(a).map(([name, it], index): Pair => [name, it, fresh[index]?.[1]]));
+  }
+  for (const table of heritages.flatMap(({ sideTables }) => sideTables)) {
+    if (types.isWeakMap(table)) parts.push(["", table.get(a), table.get(b)]);
+  }
+  return parts;
+}
+
+function propertyParts(a: object, b: object): Pair[] {
+  if (ArrayBuffer.isView(a)) return [];
+  if (!haveSameOutline(a, b)) {
+    runGetters(b, a);
+    runGetters(a, b);
+  }
+  const keys = new Set([...Reflect.ownKeys(a), ...Reflect.ownKeys(b)]);
+  return [...keys].flatMap((key): Pair[] => {
+    const [used, fresh] = [a, b].map((it) => Object.getOwnPropertyDescriptor(it, key));
+    const name = typeof key === "string" && !/^\d+$/.test(key) ? key : "";
+    if (used === undefined || fresh === undefined) return [[name, used, fresh]];
+    if (key === "stack" && a instanceof Error) return [];
+    return [[name, used.value ?? used.get, fresh.value ?? fresh.get]];
+  });
+}
+
+function haveSameOutline(a: object, b: object): boolean {
+  const outline = (it: object): string =>
+    Reflect.ownKeys(it)
+      .map((key) => `${String(key)} ${typeof Object.getOwnPropertyDescriptor(it, key)!.value}`)
+      .join();
+  return outline(a) === outline(b);
+}
+
+/** Lets `late` work out what `early` may have, through a getter that keeps its result. */
+function runGetters(late: object, early: object): void {
+  const { chain } = ancestry(late);
+  const getters = chain.flatMap((link) =>
+    Reflect.ownKeys(link).filter((key) => Object.getOwnPropertyDescriptor(link, key)!.get),
+  );
+  const isKept = (key: string | symbol): boolean => Object.hasOwn(early, key);
+  // Most keep it under their own name. One that does not is all but alone in its class.
+  for (const key of getters.length > 2 ? getters.filter(isKept) : getters) {
+    try {
+      Reflect.get(late, key);
+    } catch {
+      // Then it has worked nothing out.
+    }
+  }
+}

@@ -1,0 +1,44 @@
+/**
+ * What a package keeps to itself from when it was loaded. An executor has its own of each, so a
+ * copy would be a stranger there: a class that fails `instanceof`, a marker that marks nothing.
+ */
+import { types } from "node:util";
+import { noteInternals } from "../addresses.ts";
+import { isObject } from "../hooks.ts";
+import type { Scope } from "../inspector.ts";
+import { valuesIn } from "../instances.ts";
+import type { Script } from "../scripts.ts";
+
+export class PackageState {
+  private readonly scripts = new Set<Script>();
+  private readonly values = new Set<unknown>();
+  private readonly sideTables: WeakSet<object>[] = [];
+
+  /** `scopes` are those of one of the script's functions. */
+  meet(script: Script, scopes: readonly Scope[] = []): void {
+    if (script.owner !== "package" || this.scripts.has(script)) return;
+    this.scripts.add(script);
+    const topLevel = scopes.filter(({ description }) => description === "Module");
+    for (const { object } of [...noteInternals(script), ...topLevel]) {
+      for (const value of valuesIn(object)) {
+        if (types.isWeakMap(value) || types.isWeakSet(value)) this.sideTables.push(value);
+        const isPlainFunction =
+          typeof value === "function" && !/^class\b/.test(Function.prototype.toString.call(value));
+        if (
+          isObject(value) ? !isPlainFunction && !types.isRegExp(value) : typeof value === "symbol"
+        ) {
+          this.values.add(value);
+        }
+      }
+    }
+  }
+
+  has(value: unknown): boolean {
+    return this.values.has(value);
+  }
+
+  /** Whether a package has filed something under this object. */
+  knowsAbout(value: object): boolean {
+    return this.sideTables.some((table) => table.has(value));
+  }
+}
