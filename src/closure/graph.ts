@@ -56,6 +56,8 @@ export interface FunctionNode extends Properties {
   parent?: Slot;
   computedKeys?: Slot[];
   ownPrototype?: Slot;
+  /** Names and values in turn: what it reads from `globalThis` that the job has put there. */
+  globals?: Slot[];
   isClass: boolean;
 }
 

@@ -183,6 +183,8 @@ function bind(walk: Walk, user: CapturedFunction, variable: FreeVariable): void 
     const fix = "Read the arguments into a variable outside the function.";
     throw new Refusal({ from: trail, key: "argv" }, "different in an executor", fix);
   }
+  if (value === globalThis && definition.script.owner === "user")
+    bindAddedGlobals(walk, user, variable, trail);
   // What is not defined here is not defined in a task either, and fails there in the same way.
   if (scope === undefined && (isNodeGlobal(name) || !(name in globalThis))) return;
   if (value === UNINITIALISED) return;
@@ -216,6 +218,18 @@ function meansItself(user: CapturedFunction, variable: FreeVariable, outer: unkn
   if (outer === undefined) return true;
   const declaration = declarationOf(definition, variable.offset);
   return declaration ? declaration.scope.type === "function-expression-name" : !variable.isAssigned;
+}
+
+/** `globalThis.rate` is set on the executor's global object, if the job has set it on the driver's. */
+function bindAddedGlobals(
+  walk: Walk,
+  { node }: CapturedFunction,
+  { members }: FreeVariable,
+  trail: Trail,
+): void {
+  for (const name of members.filter((it) => it in globalThis && !isNodeGlobal(it))) {
+    (node.globals ??= []).push(name, walk.member(Reflect.get(globalThis, name), trail, name));
+  }
 }
 
 function isRequire(value: unknown): boolean {

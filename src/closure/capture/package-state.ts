@@ -12,7 +12,7 @@ import type { Script } from "../scripts.ts";
 export class PackageState {
   private readonly scripts = new Set<Script>();
   private readonly values = new Set<unknown>();
-  private readonly sideTables: WeakSet<object>[] = [];
+  private readonly sideTables: Pick<WeakSet<object>, "has">[] = [];
 
   /** `scopes` are those of one of the script's functions. */
   meet(script: Script, scopes: readonly Scope[] = []): void {

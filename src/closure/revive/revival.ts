@@ -173,6 +173,9 @@ export class Revival {
       const prototype = this.get(node.ownPrototype);
       if (prototype !== undefined && prototype !== fn.prototype)
         Reflect.set(fn, "prototype", prototype);
+      this.when(node.globals ?? [], (it) => {
+        for (let i = 0; i < it.length; i += 2) Reflect.set(globalThis, it[i] as string, it[i + 1]);
+      });
       for (const [index, slot] of node.variables.entries()) {
         this.when([slot], ([value]) => assign(index, value));
       }
