@@ -10,6 +10,7 @@ import type { ListenerBus, Logger } from "../events/listener-bus.ts";
 import { planReads, type PlannedRead } from "../plan/reads.ts";
 import { SparkException } from "../records/errors.ts";
 import type { CacheTracker } from "./cache-tracker.ts";
+import { IdleWatch } from "./idle-watch.ts";
 import type { MapOutputTracker } from "./map-output-tracker.ts";
 import { Slots } from "./slots.ts";
 import { HOST, lostTaskText, reasonOf, taskEndEvent, taskEvent, taskName } from "./task-events.ts";
@@ -60,6 +61,7 @@ export class TaskScheduler {
   private readonly setOf = new Map<Task, TaskSet>();
   private readonly slots: Slots;
   private readonly log: Logger;
+  private readonly idleWatch: IdleWatch;
   private nextTaskId = 0;
   private cancelWake: (() => void) | undefined;
 
@@ -71,6 +73,7 @@ export class TaskScheduler {
   ) {
     this.slots = new Slots(environment.slots, environment.executors, environment.bus);
     this.log = environment.bus.logger("TaskSetManager");
+    this.idleWatch = new IdleWatch(environment.slots, environment.clock, this.log);
   }
 
   get isIdle(): boolean {
@@ -177,6 +180,8 @@ export class TaskScheduler {
         else this.launch(set, choice);
       }
     }
+    const running = [...this.setOf.keys()];
+    this.idleWatch.observe(running.some((task) => this.slots.isPaused(task)) ? [] : running);
   }
 
   private choose(set: TaskSet): Choice | undefined {

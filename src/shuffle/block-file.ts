@@ -55,7 +55,11 @@ export class BlockFileWriter {
 
   finish(): BlockIndex {
     this.flush();
-    this.close();
+    try {
+      this.close();
+    } catch (error) {
+      throw scratchFailure(dirname(this.path), error);
+    }
     return { blocks: Uint32Array.from(this.blocks), bytes: this.bytes, digest: this.digest };
   }
 

@@ -1,5 +1,13 @@
 import { describe } from "../records/describe.ts";
 import { SparkException } from "../records/errors.ts";
+import { TRAVEL, type Travel } from "../records/travel.ts";
+
+const UNREGISTERED: Travel = {
+  refuse: {
+    what: "an accumulator that is not registered",
+    fix: "Pass it to sc.register first, or what tasks add to it would be lost.",
+  },
+};
 
 /**
  * A value that tasks add to and the driver reads. Extend it for an accumulator of your own, and
@@ -11,6 +19,10 @@ export abstract class AccumulatorV2<In, Out> {
   declare readonly id: number;
   /** The name given to `sc.register`. */
   declare readonly name: string | undefined;
+
+  constructor() {
+    Object.defineProperty(this, TRAVEL, { value: () => UNREGISTERED, configurable: true });
+  }
 
   /** What has been added so far. */
   abstract get value(): Out;

@@ -47,6 +47,7 @@ export class Script extends Plans {
   launched = [];
   killed = [];
   stages = [];
+  warnings = [];
   counted = 0;
   time = 0;
   timers = new Set<any>();
@@ -56,6 +57,7 @@ export class Script extends Plans {
     super();
     const bus = new ListenerBus(() => this.time);
     bus.add({
+      onLog: ({ level, message }) => level === "warn" && this.warnings.push(message),
       onStageSubmitted: ({ stageInfo: it }) =>
         this.stages.push(`${it.stageId}.${it.attemptNumber}×${it.numTasks}`),
     });
@@ -143,6 +145,8 @@ export class Script extends Plans {
 
   wait(milliseconds) {
     this.time += milliseconds;
-    for (const timer of [...this.timers]) if (timer.at <= this.time) timer.callback();
+    for (const timer of [...this.timers]) {
+      if (timer.at <= this.time && this.timers.delete(timer)) timer.callback();
+    }
   }
 }

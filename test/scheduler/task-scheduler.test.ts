@@ -65,6 +65,22 @@ describe("the task scheduler", () => {
     expect(script.task("1:0").reads[0].kind).to.equal("store");
   });
 
+  it("warns once, with the cure, when a stage leaves most executors idle for ten seconds", () => {
+    const script = new Script({ slots: 2 });
+    const splits = [{ ranges: [{ file: { name: "big.gz" } }] }];
+    script.submit(script.node(2));
+    script.wait(60_000);
+    script.succeedAll();
+    expect(script.warnings).to.deep.equal([]);
+    for (let i = 0; i < 2; i++) {
+      script.submit(script.node(1, [], { splits }));
+      script.wait(10_000);
+      script.succeedAll();
+    }
+    expect(script.warnings).to.have.length(1);
+    expect(script.warnings[0]).to.match(/ResultStage 1 .* idle. A gzip file.*decompress/);
+  });
+
   it("starts one more executor when all are paused", () => {
     const script = new Script({ slots: 1 });
     script.submit(script.node(1));

@@ -12,7 +12,9 @@ let nextAccumulatorId = 0;
 /** The driver's side of broadcasts and accumulators. */
 export class SharedVariables {
   private readonly accumulators = new Map<number, WeakRef<AnyAccumulator>>();
-  private readonly forgotten = new FinalizationRegistry<number>((id) => this.accumulators.delete(id));
+  private readonly forgotten = new FinalizationRegistry<number>((id) =>
+    this.accumulators.delete(id),
+  );
   private nextBroadcastId = 0;
 
   constructor(private readonly engine: Engine) {}
@@ -26,7 +28,9 @@ export class SharedVariables {
     const code = functions.capture([{ value, callSite: call.site }], { broadcast: true });
     const publication = code.then(({ bytes, modules, sourceKey }) => {
       if (isDestroyed || engine.isStopped) return modules;
-      engine.backend.publish(kept, [encodeRecords([{ bytes, modules, sourceKey }], functions.classes)]);
+      engine.backend.publish(kept, [
+        encodeRecords([{ bytes, modules, sourceKey }], functions.classes),
+      ]);
       return modules;
     });
     // A value that cannot travel fails the first action that uses it.
@@ -51,6 +55,7 @@ export class SharedVariables {
     const travel = (): Travel => {
       const empty = accumulator.copyAndReset();
       if (!empty.isZero()) call.fail("After reset(), the accumulator's isZero() must be true.");
+      Reflect.deleteProperty(empty, TRAVEL);
       return { reference: "accumulator", payload: [id, name, empty] };
     };
     identify(accumulator, id, name);
