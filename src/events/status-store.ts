@@ -141,7 +141,9 @@ export class StatusStore implements SparkListener {
 
   onTaskStart({ stageId, stageAttemptId, taskInfo }: SparkEvents["onTaskStart"]): void {
     const task: TaskStatus = { stageId, info: taskInfo, metrics: emptyTaskMetrics() };
-    this.stage(stageId, stageAttemptId)?.runningTasks.set(taskInfo.taskId, task);
+    const stage = this.stage(stageId, stageAttemptId);
+    stage?.runningTasks.set(taskInfo.taskId, task);
+    if (stage && taskInfo.attemptNumber > 0) stage.retriedTasks++;
     this.executorsById.get(taskInfo.executorId)?.runningTasks.set(taskInfo.taskId, task);
   }
 
@@ -225,6 +227,7 @@ export class StatusStore implements SparkListener {
       finishedTasks: 0,
       failedTasks: 0,
       killedTasks: 0,
+      retriedTasks: 0,
       metrics: emptyTaskMetrics(),
     };
     const earlier = this.attemptsByStageId.get(info.stageId) ?? [];

@@ -35,6 +35,8 @@ export interface StageStatus {
   finishedTasks: number;
   failedTasks: number;
   killedTasks: number;
+  /** Attempts at a task that were not its first. */
+  retriedTasks: number;
   /** The sum over its tasks, including what running ones have reported so far. */
   readonly metrics: TaskMetrics;
 }

@@ -19,7 +19,7 @@ export type Sizes = Record<(typeof SIZE_NAMES)[number], number>;
 /** What some stages have done between them. */
 export interface Totals extends Sizes {
   finishedTasks: number;
-  /** Failed attempts at a task, but for those that ended their job. */
+  /** Attempts at a task or at a stage that were not its first. */
   retries: number;
 }
 
@@ -38,14 +38,9 @@ export function sizesOf(metrics: TaskMetrics): Sizes {
 }
 
 export function totalsOf(stages: readonly StageStatus[]): Totals {
-  const lastAttempts = new Map(stages.map((stage) => [stage.info.stageId, stage]));
-  const parts = stages.map((stage): Totals => {
-    const wasGivenUp = stage.state === "failed" && lastAttempts.get(stage.info.stageId) === stage;
-    return {
-      ...sizesOf(stage.metrics),
-      finishedTasks: stage.finishedTasks,
-      retries: Math.max(0, stage.failedTasks - (wasGivenUp ? 1 : 0)),
-    };
+  const parts = stages.map(({ info, metrics, finishedTasks, retriedTasks }): Totals => {
+    const retries = retriedTasks + (info.attemptNumber > 0 ? 1 : 0);
+    return { ...sizesOf(metrics), finishedTasks, retries };
   });
   const names = [...SIZE_NAMES, "finishedTasks", "retries"] as const;
   const sums = names.map((name) => [name, parts.reduce((sum, part) => sum + part[name], 0)]);

@@ -88,7 +88,7 @@ function spill({ totals }: ReportStage, tasks: readonly ReportTask[]): Words {
 }
 
 function retries(stage: ReportStage, tasks: readonly ReportTask[]): Words {
-  const { retries } = stage.totals;
+  const retries = stage.totals.retries - (stage.attempts - 1);
   const sentences = [];
   if (retries > 0) {
     const what = retries === 1 ? "A task failed and was" : `Tasks failed ${retries} times and were`;

@@ -34,7 +34,7 @@ export interface ReportStage {
   readonly attempts: number;
   readonly numTasks: number;
   readonly parentIds: readonly number[];
-  /** Parents before children. */
+  /** Each branch in one piece, from its source on. The stage's own RDD is last. */
   readonly rddIds: readonly number[];
   readonly submissionTime?: number;
   readonly completionTime?: number;

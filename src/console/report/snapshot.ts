@@ -1,4 +1,4 @@
-import type { TaskEndReason } from "../../events/events.ts";
+import type { RddInfo, TaskEndReason } from "../../events/events.ts";
 import { redactAll } from "../../events/redaction.ts";
 import { StatusStore } from "../../events/status-store.ts";
 import type { JobStatus, StageStatus, TaskStatus } from "../../events/status.ts";
@@ -89,13 +89,30 @@ function reportStage(attempts: readonly StageStatus[], lastTime: number): Report
     attempts: attempts.length,
     numTasks: first.numTasks,
     parentIds: info.parentIds,
-    rddIds: info.rddInfos.map(({ id }) => id).sort((a, b) => a - b),
+    rddIds: inFlowOrder(info.rddInfos),
     submissionTime,
     completionTime: info.completionTime,
     failureReason: info.failureReason,
     totals: totalsOf(attempts),
     tasks: tasks.map(packTask),
   };
+}
+
+/** Depth first from the stage's own RDD, with each RDD after its parents. */
+function inFlowOrder(rdds: readonly RddInfo[]): number[] {
+  const unseen = new Map(rdds.map((rdd) => [rdd.id, rdd]));
+  const ordered: number[] = [];
+  const toVisit = rdds.map(({ id }) => ({ id, isReady: false })).reverse();
+  for (let next = toVisit.pop(); next; next = toVisit.pop()) {
+    const { id, isReady } = next;
+    if (isReady) ordered.push(id);
+    const rdd = unseen.get(id);
+    if (!rdd) continue;
+    unseen.delete(id);
+    toVisit.push({ id, isReady: true });
+    for (const parent of rdd.parentIds.toReversed()) toVisit.push({ id: parent, isReady: false });
+  }
+  return ordered;
 }
 
 function reportTask(task: TaskStatus, stageStart: number, stageEnd: number): ReportTask {
