@@ -54,7 +54,7 @@ export default defineConfig(
     },
   },
   {
-    files: ["test/**"],
+    files: ["test/**", "test-*/**"],
     languageOptions: { globals: globals.mocha },
     rules: { "@typescript-eslint/no-explicit-any": "off" },
   },

@@ -34,6 +34,9 @@ interface Figure {
 /** In a narrower frame the rates go under the tree. */
 export const WIDTH_FOR_RATES = 76;
 
+/** In a narrower frame a stage goes by its number alone. */
+const WIDTH_FOR_WORD = 36;
+
 const FIGURES: readonly Figure[] = [
   {
     title: "time",
@@ -120,7 +123,8 @@ function StageRow(props: { row: TreeRow; columns: Columns; frame: Frame }): Reac
   const { sign, colour } = MARKS[state];
   const hasRun = state === "active" || state === "complete" || state === "failed";
   const attempt = stage.info.attemptNumber > 0 ? paint.yellow(` ↻${stage.info.attemptNumber}`) : "";
-  const label = `Stage ${stage.info.stageId}${attempt} ${shortName(stage.info.name)}`;
+  const word = frame.width < WIDTH_FOR_WORD ? "" : "Stage ";
+  const label = `${word}${stage.info.stageId}${attempt} ${shortName(stage.info.name)}`;
   const progress =
     hasRun || state === "pending"
       ? bar(hasRun ? stageFraction(stage) : 0, columns.bar, colour)

@@ -5,7 +5,7 @@ import type { ExecutorStatus, StageStatus } from "../../events/status.ts";
 import { sizesOf, totalsOf } from "../../events/totals.ts";
 import { bytes, counted, duration, roughly } from "../quantities.ts";
 import { JobView, WIDTH_FOR_RATES, type Frame } from "./job-view.tsx";
-import { bar, Cell, Facts, oneLine, paint, Rest, totalFacts } from "./parts.tsx";
+import { bar, Cell, oneLine, paint, Rest, Rows, sideBySide, totalFacts } from "./parts.tsx";
 import { stageTree } from "./stage-tree.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -27,24 +27,22 @@ export function LiveView({ status, frame, height }: LiveProps): ReactElement {
   const stageIds = new Set(active.flatMap((job) => job.stageIds));
   const stages = status.stages().filter(({ info }) => stageIds.has(info.stageId));
   const executors = status.executors().filter(({ removeTime }) => removeTime === undefined);
-  const failure = latestFailure(stages);
-  const elapsed = frame.now - (active[0]?.submissionTime ?? frame.now);
+  const facts = [
+    paint.bold(duration(frame.now - (active[0]?.submissionTime ?? frame.now))),
+    ...(active.length > 1 ? [`${active.length} jobs`] : []),
+    ...(frame.width < WIDTH_FOR_RATES ? rateFacts(status, frame) : []),
+    ...totalFacts(totalsOf(stages)),
+  ];
+  const footer = [...sideBySide(facts, frame.width).slice(0, 3), ...latestFailure(stages)];
 
   // Blank rows and the executors give way first, so that a low terminal still shows the stages.
   const gap = height >= 12 ? 1 : 0;
-  const footer = (frame.width < WIDTH_FOR_RATES ? 3 : 1) + (failure ? 1 : 0);
-  const body = height - footer - 2 * gap;
+  const body = height - footer.length - 2 * gap;
   const executorRows = Math.min(executors.length, Math.max(0, Math.floor((body - 2) / 2)));
   const jobs = active.slice(0, Math.max(1, Math.min(MOST_JOBS, (body - executorRows) >> 2)));
   const stageRows = Math.max(1, Math.floor((body - executorRows) / jobs.length) - 1);
 
   const sign = paint.cyan(SPINNER[Math.floor(frame.now / SPINNER_STEP_MS) % SPINNER.length]);
-  const facts = [
-    paint.bold(duration(elapsed)),
-    ...(active.length > jobs.length ? [`${active.length} jobs running`] : []),
-    ...(frame.width < WIDTH_FOR_RATES ? rateFacts(status, frame) : []),
-    ...totalFacts(totalsOf(stages)),
-  ];
   return (
     <Box flexDirection="column" rowGap={gap}>
       <Box flexDirection="column">
@@ -59,10 +57,7 @@ export function LiveView({ status, frame, height }: LiveProps): ReactElement {
         ))}
       </Box>
       {executorRows > 0 && <Executors executors={executors} rows={executorRows} frame={frame} />}
-      <Box flexDirection="column">
-        <Facts facts={facts} />
-        {failure && <Text wrap="truncate">{paint.yellow(`↻ ${failure}`)}</Text>}
-      </Box>
+      <Rows rows={footer} />
     </Box>
   );
 }
@@ -75,15 +70,15 @@ function rateFacts(status: StatusStore, { throughput, now }: Frame): string[] {
   ];
 }
 
-function latestFailure(stages: readonly StageStatus[]): string | undefined {
+function latestFailure(stages: readonly StageStatus[]): string[] {
   const task = stages
     .findLast(({ failedTasks }) => failedTasks > 0)
     ?.endedTasks.findLast(
       ({ reason }) => reason?.kind !== "Success" && reason?.kind !== "TaskKilled",
     );
-  if (!task?.reason || task.reason.kind === "Success") return undefined;
+  if (!task?.reason || task.reason.kind === "Success") return [];
   const place = `stage ${task.stageId}, partition ${task.info.partitionId}`;
-  return `${place}: ${oneLine(task.reason.description)}`;
+  return [paint.yellow(`↻ ${place}: ${oneLine(task.reason.description)}`)];
 }
 
 interface ExecutorsProps {

@@ -1,6 +1,7 @@
 /** The small pieces that the dashboard's views share. */
 import { Chalk } from "chalk";
 import { Box, Text } from "ink";
+import { stripVTControlCharacters } from "node:util";
 import type { ReactElement } from "react";
 import type { Totals } from "../../events/totals.ts";
 import { hasColour } from "../colour.ts";
@@ -44,17 +45,28 @@ export function bar(fraction: number, width: number, colour: Paint): string {
   return colour(done) + paint.dim("─".repeat(width - done.length));
 }
 
-/** Short facts side by side, on as many rows as they need. */
-export function Facts({ facts }: { facts: readonly string[] }): ReactElement {
+export function Rows({ rows }: { rows: readonly string[] }): ReactElement {
   return (
-    <Box flexWrap="wrap" columnGap={3}>
-      {facts.map((fact, index) => (
+    <Box flexDirection="column">
+      {rows.map((row, index) => (
         <Text key={index} wrap="truncate">
-          {fact}
+          {row}
         </Text>
       ))}
     </Box>
   );
+}
+
+/** Short facts side by side, on as many rows as they need. A view must know how many that is. */
+export function sideBySide(facts: readonly string[], width: number): string[] {
+  const rows: string[] = [];
+  for (const fact of facts) {
+    const longer = `${rows.at(-1)}${paint.dim(" · ")}${fact}`;
+    const fits = rows.length > 0 && stripVTControlCharacters(longer).length <= width;
+    if (fits) rows[rows.length - 1] = longer;
+    else rows.push(fact);
+  }
+  return rows;
 }
 
 /** What was read, shuffled, spilled and written. Spill and retries stand out when there are any. */

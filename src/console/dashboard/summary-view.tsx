@@ -5,7 +5,7 @@ import type { JobStatus } from "../../events/status.ts";
 import { totalsOf } from "../../events/totals.ts";
 import { counted, duration } from "../quantities.ts";
 import { JobView, type Frame } from "./job-view.tsx";
-import { Facts, paint, totalFacts } from "./parts.tsx";
+import { paint, Rows, sideBySide, totalFacts } from "./parts.tsx";
 import { stageTree } from "./stage-tree.ts";
 
 const MOST_JOBS = 3;
@@ -51,7 +51,7 @@ export function SummaryView(props: { status: StatusStore; frame: Frame }): React
       {jobs.length > shown.length && (
         <Text>{paint.dim(`… ${counted(jobs.length - shown.length, "more job")}`)}</Text>
       )}
-      <Facts facts={facts} />
+      <Rows rows={sideBySide(facts, frame.width)} />
       {forgotten.jobs + forgotten.stages > 0 && (
         <Text>{paint.dim("These totals leave out the earliest part of this long run.")}</Text>
       )}

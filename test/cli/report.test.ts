@@ -1,0 +1,92 @@
+import { expect } from "chai";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { ReportData } from "../../src/console/report/report-data.ts";
+import { startVonk, vonk } from "../support/command.ts";
+import { MARKUP, runEventfulJob } from "../support/eventful-job.ts";
+
+function dataIn(...path: string[]): ReportData {
+  const html = readFileSync(join(...path), "utf8");
+  return JSON.parse(/<script type="application\/json" id="run">(.*?)<\/script>/s.exec(html)![1]);
+}
+
+describe("reports and event logs of real runs", () => {
+  let run: Awaited<ReturnType<typeof runEventfulJob>>;
+  before(async () => (run = await runEventfulJob()));
+
+  it("are written also when the job fails", () => {
+    expect(run.status).to.equal(1);
+    const { jobs, application } = dataIn(run.report);
+    expect(jobs.map(({ state }) => state)).to.deep.equal(["succeeded", "succeeded", "failed"]);
+    expect(jobs[1].skippedStageIds).to.have.length(1);
+    expect(jobs[2].failureReason).to.include(MARKUP);
+    expect(basename(run.log)).to.equal(application.appId);
+  });
+
+  it("hold no secret, and the report no markup of the job's", () => {
+    expect(readFileSync(run.log, "utf8"))
+      .to.include("spark.db.password")
+      .and.not.include("hunter2");
+    expect(readFileSync(run.report, "utf8")).not.to.match(/hunter2|<img/);
+  });
+
+  it("agree: vonk report makes the same report from the log", async () => {
+    const result = await vonk(["report", run.log, "-o", "new/again.html"], { cwd: run.dir });
+    expect(result).to.include({ status: 0, stdout: "", stderr: "" });
+    const [live, replayed] = [dataIn(run.report), dataIn(run.dir, "new/again.html")];
+    expect({ ...replayed, application: null }).to.deep.equal({ ...live, application: null });
+    expect(replayed.application.sparkProperties).to.include(live.application.sparkProperties);
+  });
+
+  it("are finished after Ctrl-C, and a log can be read while its run goes on", async () => {
+    const job = `export default (sc) => sc.parallelize([1], 1).foreach(() => {
+      console.log("running");
+      return new Promise((resolve) => setTimeout(resolve, 60_000));
+    });`;
+    const log = ["-c", "spark.eventLog.enabled=true", "-c", "spark.eventLog.dir=logs"];
+    const { child, dir, printed, result } = startVonk(
+      ["submit", "--report", "run.html", ...log, "job.ts"],
+      { files: { "job.ts": job } },
+    );
+    await printed("running");
+    const early = await vonk(["report", "logs", "-o", "early.html"], { cwd: dir });
+    child.kill("SIGINT");
+    expect((await result).status).to.equal(130);
+    expect(early.stderr).to.include("warning: logs stops before the end of its run");
+    expect(dataIn(dir, "early.html").stages[0].state).to.equal("active");
+    expect(dataIn(dir, "run.html").jobs[0].state).not.to.equal("succeeded");
+    expect(readdirSync(join(dir, "logs")).join()).not.to.include("inprogress");
+  });
+
+  it("come one for each context, also from a script that never stops them", async () => {
+    const job = `import { SparkConf, SparkContext } from "vonk";
+      for (const name of ["one", "two"]) new SparkContext(new SparkConf().setAppName(name));`;
+    const { dir } = await vonk(["submit", "--report", "run.html", "job.ts"], {
+      files: { "job.ts": job },
+    });
+    const names = ["run.html", "run-2.html"].map((file) => dataIn(dir, file).application.appName);
+    expect(names).to.deep.equal(["one", "two"]);
+  });
+
+  it("never overwrite a file that is not HTML, and say so before the job starts", async () => {
+    const files = { "job.ts": "precious", "other.ts": "console.log('ran')" };
+    const [submit, report] = await Promise.all([
+      vonk(["submit", "--report", "job.ts", "other.ts"], { files }),
+      vonk(["report", run.log, "-o", "job.ts"], { files }),
+    ]);
+    for (const { status, stdout, stderr, dir } of [submit, report]) {
+      expect({ status, stdout }).to.deep.equal({ status: 2, stdout: "" });
+      expect(stderr).to.include("job.ts: that would overwrite a file that is not HTML");
+      expect(readFileSync(join(dir, "job.ts"), "utf8")).to.equal("precious");
+    }
+  });
+
+  it("are not made from a file that is no event log", async () => {
+    const { status, stderr, dir } = await vonk(["report", "a.csv", "-o", "run.html"], {
+      files: { "a.csv": "a,b\n" },
+    });
+    expect(status).to.equal(1);
+    expect(stderr).to.match(/^error: a\.csv is not an event log\. [^\n]*\n$/);
+    expect(existsSync(join(dir, "run.html"))).to.equal(false);
+  });
+});
