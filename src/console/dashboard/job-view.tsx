@@ -34,8 +34,8 @@ interface Figure {
 /** In a narrower frame the rates go under the tree. */
 export const WIDTH_FOR_RATES = 76;
 
-/** In a narrower frame a stage goes by its number alone. */
-const WIDTH_FOR_WORD = 36;
+/** In a narrower frame the stages are a plain list of numbers. */
+const WIDTH_FOR_TREE = 36;
 
 const FIGURES: readonly Figure[] = [
   {
@@ -123,7 +123,7 @@ function StageRow(props: { row: TreeRow; columns: Columns; frame: Frame }): Reac
   const { sign, colour } = MARKS[state];
   const hasRun = state === "active" || state === "complete" || state === "failed";
   const attempt = stage.info.attemptNumber > 0 ? paint.yellow(` ↻${stage.info.attemptNumber}`) : "";
-  const word = frame.width < WIDTH_FOR_WORD ? "" : "Stage ";
+  const [guide, word] = frame.width < WIDTH_FOR_TREE ? ["", ""] : [row.guide, "Stage "];
   const label = `${word}${stage.info.stageId}${attempt} ${shortName(stage.info.name)}`;
   const progress =
     hasRun || state === "pending"
@@ -133,7 +133,7 @@ function StageRow(props: { row: TreeRow; columns: Columns; frame: Frame }): Reac
   const rate = frame.throughput.of(stage, frame.now);
   return (
     <Box>
-      <Rest>{`${paint.dim(row.guide)}${colour(sign)} ${hasRun ? label : paint.dim(label)}`}</Rest>
+      <Rest>{`${paint.dim(guide)}${colour(sign)} ${hasRun ? label : paint.dim(label)}`}</Rest>
       {columns.bar > 0 && <Cell width={columns.bar + 1}>{progress}</Cell>}
       <Cell width={columns.tasks}>
         {hasRun ? tasks : paint.dim(state === "skipped" ? "" : tasks)}
