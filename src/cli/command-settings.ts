@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { setSubmitDefaults, SparkConf } from "../api/conf.ts";
 import { parseValue, type ValueKind } from "../api/setting-values.ts";
 import { readSettings, SETTINGS, type Settings } from "../api/settings.ts";
+import { prepareReportPath } from "../console/report/report-file.ts";
 import { UsageError } from "./exit.ts";
 import { SETTING_OPTIONS, type RunOptions } from "./options.ts";
 
@@ -20,7 +21,9 @@ export function applySettings(options: RunOptions, defaultAppName: string): Sett
         ...namedOptions(options),
       ]),
     );
-    return readSettings(new SparkConf());
+    const settings = readSettings(new SparkConf());
+    if (settings.report !== undefined) prepareReportPath(settings.report);
+    return settings;
   } catch (error) {
     throw new UsageError((error as Error).message);
   }

@@ -1,13 +1,18 @@
 import { prepareReportPath, writeReport } from "../console/report/report-file.ts";
 import { storeForReport } from "../console/report/snapshot.ts";
 import { replayEventLog } from "../events/log/reader.ts";
+import { UsageError } from "./exit.ts";
 import { tell } from "./messages.ts";
 
 /** `vonk report`: the page that `--report` would have written, from a run's event log. */
 export async function report(eventLog: string, output: string): Promise<void> {
   const status = storeForReport();
   await replayEventLog(eventLog, status);
-  prepareReportPath(output);
+  try {
+    prepareReportPath(output);
+  } catch (error) {
+    throw new UsageError((error as Error).message);
+  }
   writeReport(status, output);
   if (status.application?.endTime === undefined) {
     tell("warning", `${eventLog} stops before the end of its run, and so does the report.`);

@@ -33,9 +33,6 @@ export async function startDriver(options: RunOptions, role: DriverRole): Promis
     });
   }
 
-  // A short job could otherwise be over, and the process gone, before its summary can be drawn.
-  if (settings.progress === "dashboard") await loadDashboard();
-
   process.on("SIGTERM", () => exitSoon(EXIT.terminated));
   process.on("SIGHUP", () => exitSoon(EXIT.hungUp));
   process.on("SIGINT", () => role.survivesInterrupt || exitSoon(EXIT.interrupted));
@@ -43,6 +40,9 @@ export async function startDriver(options: RunOptions, role: DriverRole): Promis
     whenBusy: role.survivesInterrupt ? "breakOff" : "exit",
     memoryCap: settings.driverMemory,
   });
+
+  // A short job could otherwise be over, and the process gone, before its summary can be drawn.
+  if (settings.progress === "dashboard") await loadDashboard();
 
   if (options.verbose) {
     showWholeErrors();

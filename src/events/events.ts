@@ -101,6 +101,7 @@ export interface SparkEvents {
     readonly appName: string;
     readonly appId: string;
     readonly time: number;
+    /** With secrets redacted. */
     readonly sparkProperties: Readonly<Record<string, string>>;
   };
   onApplicationEnd: { readonly time: number };

@@ -1,7 +1,9 @@
 import type { Backend, BackendFactory } from "../../backend/backend.ts";
 import { callerLocation } from "../../closure/frames.ts";
 import { attachConsole, type AttachedConsole } from "../../console/attach.ts";
+import { attachReport } from "../../console/report/report-file.ts";
 import { ListenerBus } from "../../events/listener-bus.ts";
+import { attachEventLog } from "../../events/log/writer.ts";
 import { redactAll } from "../../events/redaction.ts";
 import { debugString } from "../../plan/debug-string.ts";
 import type { Lineage } from "../../plan/lineage.ts";
@@ -53,6 +55,16 @@ export class Engine {
       this.console.close();
       throw error;
     }
+    try {
+      if (settings.report !== undefined) attachReport(bus, settings.report);
+      if (settings.eventLogEnabled) {
+        attachEventLog(bus, settings.eventLogDir, this.backend.applicationId);
+      }
+    } catch (error) {
+      this.backend.stopNow();
+      this.console.close();
+      throw error;
+    }
     this.leaveFilesDirectory = useFilesDirectory(this.backend.filesDirectory);
     bus.add({ onJobStart: ({ jobId, properties }) => this.control.jobStarted(jobId, properties) });
     for (const warning of settings.warnings) bus.logger("SparkConf").warn(warning);
@@ -60,7 +72,7 @@ export class Engine {
       appName: settings.appName,
       appId: this.backend.applicationId,
       time: this.startTime,
-      sparkProperties: redactAll(properties),
+      sparkProperties: redactAll({ "spark.master": settings.master, ...properties }),
     });
   }
 

@@ -9,7 +9,6 @@ import type {
 import { SIZE_NAMES, type Sizes, type Totals } from "../../events/totals.ts";
 
 export interface ReportData {
-  /** Its settings are redacted. */
   readonly application: ApplicationStatus;
   /** When the run ended or, if it has not, the time of the last thing that is known of it. */
   readonly lastTime: number;

@@ -1,5 +1,4 @@
 import type { RddInfo, TaskEndReason } from "../../events/events.ts";
-import { redactAll } from "../../events/redaction.ts";
 import { StatusStore } from "../../events/status-store.ts";
 import type { JobStatus, StageStatus, TaskStatus } from "../../events/status.ts";
 import { sizesOf, stateInJob, totalsOf } from "../../events/totals.ts";
@@ -38,7 +37,7 @@ export function snapshot(status: StatusStore): ReportData {
     }
   }
   return {
-    application: { ...application, sparkProperties: redactAll(application.sparkProperties) },
+    application,
     lastTime,
     totals: totalsOf(attempts),
     jobs: status.jobs().map((job) => reportJob(job, status)),

@@ -182,13 +182,13 @@ function taskEndReason(reason: Fields): TaskEndReason {
       return { kind, description: reason.text("Loss Reason", kind) };
     case "TaskKilled":
       return { kind, description: reason.text("Kill Reason", kind) };
-    default:
+    default: {
       // Spark has a few more kinds of failure, for which the kind is the description.
-      return {
-        kind: "ExceptionFailure",
-        description: reason.text("Description", kind),
-        stack: reason.text("Full Stack Trace", ""),
-      };
+      const description = reason.text("Description", kind);
+      const trace = reason.text("Full Stack Trace", "");
+      const stack = trace.startsWith(description) ? trace.slice(description.length + 1) : trace;
+      return { kind: "ExceptionFailure", description, stack };
+    }
   }
 }
 

@@ -9,7 +9,6 @@ import type {
   TaskInfo,
   TaskMetrics,
 } from "../events.ts";
-import { redactAll } from "../redaction.ts";
 import { FORMAT_FIELD, FORMAT_VERSION, SPARK_VERSION } from "./format.ts";
 
 /** Blocks have no address in vonk's events, but Spark's reader insists on one. */
@@ -25,7 +24,7 @@ export function sparkJsonListener(write: (line: object) => void): SparkListener 
       emit("EnvironmentUpdate", {
         "JVM Information": {},
         // The History Server's list of jobs fails without a scheduler mode.
-        "Spark Properties": { "spark.scheduler.mode": "FIFO", ...redactAll(sparkProperties) },
+        "Spark Properties": { "spark.scheduler.mode": "FIFO", ...sparkProperties },
         "Hadoop Properties": {},
         "System Properties": {},
         "Metrics Properties": {},
@@ -187,7 +186,8 @@ function reasonJson(reason: TaskEndReason, task: TaskInfo): object {
         "Class Name": "Error",
         Description: reason.description,
         "Stack Trace": [],
-        "Full Stack Trace": reason.stack,
+        // Spark's pages show this alone, so it begins with the error as a JVM's does.
+        "Full Stack Trace": `${reason.description}\n${reason.stack}`,
         "Accumulator Updates": [],
       };
     case "FetchFailed":

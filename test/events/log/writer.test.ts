@@ -9,10 +9,10 @@ import { attachEventLog } from "../../../src/events/log/writer.ts";
 import { tempFolder } from "../../support/command.ts";
 import { stageInfo } from "../../support/scripted-events.ts";
 
-function start(dir: string, sparkProperties: Record<string, string> = {}) {
+function start(dir: string) {
   const bus = new ListenerBus();
   attachEventLog(bus, dir, "local-1");
-  bus.post("onApplicationStart", { appName: "a", appId: "local-1", time: 1, sparkProperties });
+  bus.post("onApplicationStart", { appName: "a", appId: "local-1", time: 1, sparkProperties: {} });
   return bus;
 }
 
@@ -105,21 +105,6 @@ describe("writing an event log", () => {
     for (const bus of [start(dir), start(dir)]) bus.post("onApplicationEnd", { time: 2 });
     expect(readdirSync(dir)).to.deep.equal(["local-1", "local-1_1", "local-1_2"]);
     expect(readFileSync(join(dir, "local-1"), "utf8")).to.equal("earlier");
-  });
-
-  it("redacts what looks like a secret, and what spark.redaction.regex names", async () => {
-    const secrets = {
-      "spark.hadoop.fs.s3a.access.key": "k",
-      "spark.executorEnv.API_TOKEN": "t",
-      "spark.jdbc": "jdbc:x?Password=p",
-      "spark.executorEnv.DATABASE_URL": "postgres://me:p@db/app",
-      "spark.my.PIN": "1234",
-    };
-    const dir = tempFolder();
-    start(dir, { ...secrets, "spark.redaction.regex": "(?i)\\.pin$", url: "http://db:80/a@b" });
-    const [[, { sparkProperties }]] = await eventsIn(dir);
-    for (const name in secrets) expect(sparkProperties[name]).to.equal("*********(redacted)");
-    expect(sparkProperties.url).to.equal("http://db:80/a@b");
   });
 
   it("names the setting when it cannot write there", () => {
