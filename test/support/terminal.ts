@@ -1,8 +1,11 @@
 import { spawn, type IPty } from "@lydell/node-pty";
-import xterm from "@xterm/headless";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { tempFolder, VONK, writeFiles, type CommandOptions } from "./command.ts";
+
+// Its exports are found under another name in each way of importing it.
+const xterm = createRequire(import.meta.url)("@xterm/headless") as typeof import("@xterm/headless");
 
 const PATIENCE_MS = 30_000;
 
