@@ -63,7 +63,7 @@ export class Executor {
         partitionId: description.partitionId,
         accumulators,
         skipped: task.skipped,
-        recordsRead: metrics.inputMetrics.recordsRead,
+        recordsRead: metrics.inputMetrics.recordsRead - task.recordsNotFromFiles,
       };
       return { kind: "Success", metrics, report, resultRecords };
     } catch (error) {

@@ -26,6 +26,7 @@ export class RunningTask implements Workspace {
   readonly maxGroupBytes: number;
   /** In bytes, or in records for a range. */
   readonly work = { total: 0, done: 0 };
+  recordsNotFromFiles = 0;
   blamed: { readonly error: unknown; readonly callSite: string } | undefined;
   private readonly argumentsOf = new Map<PlanNode | ShufflePlan, unknown[][]>();
   private readonly allowances: Allowance[] = [];
@@ -103,8 +104,12 @@ export class RunningTask implements Workspace {
           if (read.kind === "pairs") {
             this.metrics.shuffleReadMetrics.totalBytesRead += block.length;
             this.metrics.shuffleReadMetrics.recordsRead += recordCount(block);
+            this.advance(block.length);
+          } else {
+            this.metrics.inputMetrics.bytesRead += block.length;
+            this.countInput(recordCount(block));
+            this.progress();
           }
-          this.advance(block.length);
           return block;
         },
       };
@@ -123,6 +128,12 @@ export class RunningTask implements Workspace {
         if (this.skipped.count++ === 0) this.skipped.first = where;
       },
     };
+  }
+
+  /** As in Spark, records from a cache or a range are input too. */
+  countInput(records: number): void {
+    this.metrics.inputMetrics.recordsRead += records;
+    this.recordsNotFromFiles += records;
   }
 
   advance(work: number): void {
