@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { ReportData } from "../../src/console/report/report-data.ts";
+import { recordsRead, type ReportData } from "../../src/console/report/report-data.ts";
 import { startVonk, vonk } from "../support/command.ts";
 import { MARKUP, runEventfulJob } from "../support/eventful-job.ts";
 
@@ -21,6 +21,11 @@ describe("reports and event logs of real runs", () => {
     expect(jobs[1].skippedStageIds).to.have.length(1);
     expect(jobs[2].failureReason).to.include(MARKUP);
     expect(basename(run.log)).to.equal(application.appId);
+  });
+
+  it("count a range, a cache and a shuffle as what a stage read", () => {
+    const read = dataIn(run.report).stages.map(({ totals }) => recordsRead(totals));
+    expect(read.slice(1, 6)).to.deep.equal([4000, 0, 2000, 60_000, 62_000]);
   });
 
   it("hold no secret, and the report no markup of the job's", () => {

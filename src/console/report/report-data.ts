@@ -42,7 +42,9 @@ export interface ReportStage {
   readonly tasks: readonly PackedTask[];
 }
 
-export type ReportRdd = RddInfo & CachedRddStatus;
+export interface ReportRdd extends Omit<RddInfo, "storageLevel">, CachedRddStatus {
+  readonly isCached: boolean;
+}
 
 export interface ReportExecutor {
   readonly executorId: string;

@@ -30,10 +30,10 @@ export function snapshot(status: StatusStore): ReportData {
   for (const stage of attempts) {
     const { stageId, rddInfos } = stage.info;
     attemptsById.set(stageId, [...(attemptsById.get(stageId) ?? []), stage]);
-    for (const rdd of rddInfos) {
+    for (const { storageLevel, ...rdd } of rddInfos) {
       // An RDD that was cached for a while stays marked, as that explains the stages of that time.
-      if (rdds.has(rdd.id) && !rdd.storageLevel.useMemory && !rdd.storageLevel.useDisk) continue;
-      rdds.set(rdd.id, { ...rdd, ...status.cachedRdd(rdd.id) });
+      const isCached = rdds.get(rdd.id)?.isCached || storageLevel.useMemory || storageLevel.useDisk;
+      rdds.set(rdd.id, { ...rdd, isCached, ...status.cachedRdd(rdd.id) });
     }
   }
   return {

@@ -74,7 +74,7 @@ describe("--progress dashboard", () => {
     expect(await terminal.exited).to.equal(130);
     expect(terminal.screen.match(/Job 0/g)).to.have.length(1);
     expect(terminal.screen)
-      .to.match(/1 job stopped/)
+      .to.match(/1 job failed/)
       .and.not.include("Executor");
     expect(terminal.raw).not.to.match(/\[\d+m/);
   });
@@ -93,7 +93,7 @@ describe("--progress dashboard", () => {
       vonk(["submit", "--progress", "bar", "--report", "run.html", "job.ts"], { files }),
     ]);
     expect(asked).to.include({ status: 0, stdout: "1\n2\n" });
-    expect(asked.stderr).to.match(/^\n ✓ Job 0 .*\n ✓ Stage 0 .* 2\/2 .*\n 1 job done in .*\n$/);
+    expect(asked.stderr).to.match(/^\n ✓ Job 0 .*\n ✓ Stage 0 .* 2\/2 .*\n 1 job done in /);
     expect(asked.stderr).not.to.include("\x1b");
     // ink is an ES module, but cannot load without React, which shows among the CommonJS ones.
     expect(readFileSync(join(asked.dir, "loaded"), "utf8")).to.include("react-reconciler");

@@ -65,10 +65,6 @@ export class Run {
   }
 }
 
-export function isCached({ storageLevel }: ReportRdd): boolean {
-  return storageLevel.useMemory || storageLevel.useDisk;
-}
-
 export function linkTo(job: ReportJob, stageId?: number): string {
   return stageId === undefined ? `#job=${job.jobId}` : `#job=${job.jobId}&stage=${stageId}`;
 }

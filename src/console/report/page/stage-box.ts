@@ -1,7 +1,7 @@
 import { counted, duration, exactly } from "../../quantities.ts";
 import type { ReportJob, ReportRdd, ReportStage } from "../report-data.ts";
 import { svg, type Child } from "./dom.ts";
-import { isCached, linkTo, STAGE_WORDS, type Run } from "./run.ts";
+import { linkTo, STAGE_WORDS, type Run } from "./run.ts";
 
 export const BOX_WIDTH = 220;
 const PADDING = 14;
@@ -91,7 +91,7 @@ function connectors(steps: readonly Step[]): Child {
 }
 
 function stepNode({ name, place, rdds }: Step, index: number): SVGElement {
-  const cached = rdds.some(isCached);
+  const cached = rdds.some((rdd) => rdd.isCached);
   const room = INNER_WIDTH - 18;
   const shownName = fit(name, room * 0.72, "600", (text, keep) => `${text.slice(0, keep)}…`);
   const left = room - 8 - widthOf(shownName, "600");

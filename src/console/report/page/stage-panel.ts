@@ -10,7 +10,7 @@ import {
 } from "../report-data.ts";
 import { html, type Child } from "./dom.ts";
 import { findingItem } from "./overview.ts";
-import { isCached, linkTo, STAGE_WORDS, type Run } from "./run.ts";
+import { linkTo, STAGE_WORDS, type Run } from "./run.ts";
 import { FLOWS, sizeColumns } from "./size-columns.ts";
 import { Timeline } from "./timeline.ts";
 import { badge, errorBox, figures, table, type Column, type Figure } from "./widgets.ts";
@@ -118,7 +118,7 @@ function rddTable(rdds: readonly ReportRdd[]): HTMLElement {
   const columns: Column<ReportRdd>[] = [
     { title: "RDD", cell: name },
     { title: "Made by", cell: (rdd) => html("code", {}, rdd.callSite) },
-    ...(rdds.some(isCached) ? [{ title: "Cache", cell: cacheOf }] : []),
+    ...(rdds.some((rdd) => rdd.isCached) ? [{ title: "Cache", cell: cacheOf }] : []),
     {
       title: "Partitions",
       cell: (rdd) => exactly(rdd.numPartitions),
@@ -129,7 +129,7 @@ function rddTable(rdds: readonly ReportRdd[]): HTMLElement {
 }
 
 function cacheOf(rdd: ReportRdd): Child {
-  if (!isCached(rdd)) return undefined;
+  if (!rdd.isCached) return undefined;
   const sizes = [
     rdd.memSize > 0 && `${bytes(rdd.memSize)} in memory`,
     rdd.diskSize > 0 && `${bytes(rdd.diskSize)} on disk`,
