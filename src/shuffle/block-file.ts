@@ -63,9 +63,14 @@ export class BlockFileWriter {
     return { blocks: Uint32Array.from(this.blocks), bytes: this.bytes, digest: this.digest };
   }
 
+  /** Never throws: what it cannot remove goes with the scratch folder. */
   remove(): void {
-    this.close();
-    if (this.bytes > 0 || this.gathered) rmSync(this.path, { force: true });
+    try {
+      this.close();
+      if (this.bytes > 0 || this.gathered) rmSync(this.path, { force: true });
+    } catch {
+      return;
+    }
   }
 
   private close(): void {
@@ -105,13 +110,17 @@ export function scratchFailure(folder: string, cause: unknown): SparkException {
   );
 }
 
-/** Undefined if the block is cut short or does not match its checksum. */
+/** Undefined if the block cannot be read, is cut short or does not match its checksum. */
 export function readBlock(descriptor: number, offset: number, length: number): Block | undefined {
   const block = Buffer.allocUnsafe(length);
-  for (let done = 0; done < length;) {
-    const count = readSync(descriptor, block, done, length - done, offset + done);
-    if (count === 0) return undefined;
-    done += count;
+  try {
+    for (let done = 0; done < length;) {
+      const count = readSync(descriptor, block, done, length - done, offset + done);
+      if (count === 0) return undefined;
+      done += count;
+    }
+  } catch {
+    return undefined;
   }
   return isIntact(block) ? block : undefined;
 }

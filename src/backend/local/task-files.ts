@@ -97,16 +97,8 @@ export class TaskFiles {
   }
 
   close(hasSucceeded: boolean): void {
-    for (const release of [
-      () => this.closeCurrent(),
-      ...(hasSucceeded ? [] : this.writers.map((writer) => () => writer.remove())),
-    ]) {
-      try {
-        release();
-      } catch {
-        // The whole folder is removed in the end.
-      }
-    }
+    this.closeCurrent();
+    if (!hasSucceeded) for (const writer of this.writers) writer.remove();
   }
 
   private create(folder: string, partition: number): BlockFileWriter {
