@@ -1,10 +1,10 @@
 /** Recognises, by identity, the values that every process can get from Node or from a package. */
 import { createRequire, isBuiltin } from "node:module";
-import { types } from "node:util";
+import { promisify, types } from "node:util";
 import { isObject } from "./hooks.ts";
 import { functionInternals, type Scope } from "./inspector.ts";
 import { readVariable, UNINITIALISED } from "./instances.ts";
-import { type Address, exportsOf, VARIABLE } from "./modules.ts";
+import { type Address, exportsOf, PROMISIFIED, VARIABLE } from "./modules.ts";
 import { packageOf, toPath } from "./owners.ts";
 import { knownScriptCount, knownScripts, type Script } from "./scripts.ts";
 
@@ -65,7 +65,9 @@ export function addressOfFunction(fn: object, script: Script | undefined): Addre
   }
   if (addresses.has(fn)) return addressOf(fn);
   const loaded = (process as unknown as { moduleLoadList: string[] }).moduleLoadList;
-  for (const url of builtinsAmong(loaded)) index({ format: "builtin", url }, true);
+  // The getters of process open the standard streams.
+  for (const url of builtinsAmong(loaded))
+    index({ format: "builtin", url }, url !== "node:process");
   return addressOf(fn);
 }
 
@@ -159,6 +161,14 @@ function note(value: unknown, home: Home, path: readonly string[], depth = 2): v
   if ((!isObject(value) && typeof value !== "symbol") || addresses.has(value)) return;
   addresses.set(value, { home, path });
   if (!isObject(value) || depth === 0) return;
+  if (home.format === "builtin") {
+    note(
+      Object.getOwnPropertyDescriptor(value, promisify.custom)?.value,
+      home,
+      [...path, PROMISIFIED],
+      0,
+    );
+  }
   for (const [name, member] of membersOf(value, false)) {
     const isCode = typeof member === "function" || typeof member === "symbol";
     if (name === "prototype") note(member, home, [...path, name], 1);

@@ -67,6 +67,7 @@ export type Node =
   | ({ kind: "prototype"; of: Slot } & Properties)
   | { kind: "method"; of: Slot; isStatic: boolean; key: Slot; part: "value" | "get" | "set" }
   | ({ kind: "bound"; target: Slot; self: Slot; args: Slot[] } & Properties)
+  | { kind: "promisified"; original: Slot }
   | { kind: "proxy"; target: Slot; handler: Slot }
   /** A variable that functions share. */
   | { kind: "cell"; value: Slot }

@@ -1,6 +1,7 @@
 /** Finds a value again from its address: a module, and the way to the value from its exports. */
 import { readFileSync } from "node:fs";
 import { createRequire, Module } from "node:module";
+import { promisify } from "node:util";
 import { SparkException } from "../records/errors.ts";
 import { functionInternals } from "./inspector.ts";
 import { packageOf, toPath } from "./owners.ts";
@@ -15,6 +16,7 @@ export interface Address {
 }
 
 export const VARIABLE = "variable ";
+export const PROMISIFIED = "promisified ";
 
 export type Locate = (url: string) => string;
 
@@ -53,15 +55,17 @@ export function valueAt(address: Address, locate: Locate): unknown {
   if (address.entry) load(address.entry);
   let value = load(address);
   for (const key of address.path) {
-    const name = key.startsWith(VARIABLE) ? key.slice(VARIABLE.length) : undefined;
-    value = name ? variableOf(value as object, name) : (value as Record<string, unknown>)[key];
+    value = step(value as object, key);
     if (value === undefined) throw setUpInDriverOnly(address, address.path.join("."));
   }
   return value;
 }
 
-function variableOf(fn: object, name: string): unknown {
-  return functionInternals(fn).scopes.find(({ object }) => name in object)?.object[name];
+function step(holder: object, key: string): unknown {
+  if (!key.startsWith(VARIABLE))
+    return Reflect.get(holder, key === PROMISIFIED ? promisify.custom : key);
+  const name = key.slice(VARIABLE.length);
+  return functionInternals(holder).scopes.find(({ object }) => name in object)?.object[name];
 }
 
 export function setUpInDriverOnly({ url }: Address, missing: string): SparkException {

@@ -47,7 +47,7 @@ describe("functions in a library", () => {
         return `${each.name}: ${JSON.stringify(outcomes[each.name])}`;
       }
     });
-    expect(failures.join("\n")).to.equal("");
+    expect(failures, failures.join("\n")).to.have.length(0);
   }
 
   it("give the same answer or name a way out under plain node", () => {

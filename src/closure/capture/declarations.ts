@@ -24,17 +24,17 @@ export function declarationOf(definition: Definition, offset: number): Variable 
 /** Whether the script makes this variable just once. */
 export function isTopLevel({ scope }: Variable): boolean {
   const block = scope.block as AnyNode;
-  if (scope.variableScope.block.type === "Program") return block.type === "Program";
-  // Vitest runs a module as the one block of one function, which is all of the script.
+  if (block.type === "Program") return true;
   const wrapper = scope.variableScope.block as AnyNode;
   const program = scope.variableScope.upper?.block as AnyNode;
-  const last = program.type === "Program" ? program.body.at(-1) : undefined;
-  const isWrapper = last?.type === "ExpressionStatement" && last.expression === wrapper;
-  return (
-    isWrapper &&
-    (block === wrapper || scope.upper === scope.variableScope) &&
-    block.end >= wrapper.end - 1
-  );
+  if (program?.type !== "Program" || wrapper.type !== "ArrowFunctionExpression") return false;
+  // tsx calls an arrow function around a module. Vitest's script is one, with a block inside.
+  const isWrapper = (statement: AnyNode): boolean =>
+    statement.type === "ExpressionStatement" &&
+    (statement.expression === wrapper ||
+      (statement.expression.type === "CallExpression" && statement.expression.callee === wrapper));
+  const statements: AnyNode[] = wrapper.body.type === "BlockStatement" ? wrapper.body.body : [];
+  return program.body.some(isWrapper) && (block === wrapper || statements.includes(block));
 }
 
 /** The constants of a scope that get a new object each time that the scope is entered. */

@@ -1,4 +1,4 @@
-import { types } from "node:util";
+import { promisify, types } from "node:util";
 import { addressOfFunction, isNodeGlobal } from "../addresses.ts";
 import type { FunctionNode, Node, Slot } from "../graph.ts";
 import { identityMark, isObject, THIS_MARK } from "../hooks.ts";
@@ -10,7 +10,7 @@ import { describeClassParts, findHome, isClassLike, methodNode } from "./classes
 import { declarationOf } from "./declarations.ts";
 import { namespaceNode } from "./objects.ts";
 import { readProperties } from "./properties.ts";
-import { hiddenState, needsLoader, Refusal, type Trail, type VariableTrail } from "./refusal.ts";
+import { COMPILED_IMPORT, hiddenState, needsLoader, Refusal, type Trail, type VariableTrail } from "./refusal.ts";
 import { type Definition, definitionOf, positionIn } from "./sources.ts";
 import type { Entry, Walk } from "./walk.ts";
 
@@ -39,8 +39,6 @@ export interface Binding {
 }
 
 const NATIVE = /\{\s*\[native code\]\s*\}$/;
-/** What tsx and Vitest turn imports and `import.meta` into. */
-const COMPILED_IMPORT = /^(import_\w+|__vi(te_ssr)?_import_\w+__)$/;
 const OBSTACLES = {
   eval: "calls eval, which hides the variables that it uses",
   arguments: "uses the arguments of the function around it",
@@ -55,6 +53,8 @@ export function describeFunction(walk: Walk, entry: Entry): Node {
   const { location, scopes } = functionInternals(fn);
   const script = scriptWithId(location!.scriptId);
   walk.forgetIndex();
+  const original = script.owner === "node" ? promisified(fn, scopes) : undefined;
+  if (original) return { kind: "promisified", original: walk.member(original, trail, "") };
   if (script.owner === "node" || script.owner === "package") {
     const address = addressOfFunction(fn, script);
     if (address) return walk.importNode(address);
@@ -114,6 +114,12 @@ export function describeFunction(walk: Walk, entry: Entry): Node {
     addVariable(captured, name, walk.add(fn, part, trail, { kind: "file", part, url: script.url }));
   }
   return node;
+}
+
+/** The function that `promisify` made this one from. */
+function promisified(fn: object, [scope]: readonly Scope[]): unknown {
+  if (Reflect.get(fn, promisify.custom) !== fn || scope === undefined) return undefined;
+  return [scope.object.original].find((it) => typeof it === "function");
 }
 
 function describeOwnParts(walk: Walk, fn: object, node: FunctionNode, trail: Trail): void {
@@ -238,5 +244,6 @@ function isRequire(value: unknown): boolean {
 
 export function isNamespace(name: string, value: unknown): value is object {
   if (typeof value !== "object" || value === null) return false;
-  return types.isModuleNamespaceObject(value) || COMPILED_IMPORT.test(name);
+  if (types.isModuleNamespaceObject(value) || COMPILED_IMPORT.test(name)) return true;
+  return !types.isProxy(value) && Object.getOwnPropertyDescriptor(value, "__esModule")?.get !== undefined;
 }

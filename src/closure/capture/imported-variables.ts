@@ -30,7 +30,8 @@ export function importedFrom(reader: Binding, assigned: readonly Binding[]): Bin
     const imported = specifier.type === "ImportSpecifier" && specifier.imported;
     if (!names.includes(imported && "name" in imported ? imported.name : "default")) continue;
     const isDirect = stem(String(source.parent.source.value)) === stem(script.url);
-    if (!isDirect) throw refusal(reader, undefined);
+    if (writer.scope?.description !== "Module") continue;
+ if (!isDirect) throw refusal(reader, undefined);
     return writer;
   }
   return undefined;

@@ -82,9 +82,19 @@ function propertyParts(a: object, b: object): Pair[] {
     const [used, fresh] = [a, b].map((it) => Object.getOwnPropertyDescriptor(it, key));
     const name = typeof key === "string" && !/^\d+$/.test(key) ? key : "";
     if (used === undefined || fresh === undefined) return [[name, used, fresh]];
-    if (key === "stack" && a instanceof Error) return [];
+    if ((key === "stack" && a instanceof Error) || replacesItself(fresh.value, used.value, name))
+      return [];
     return [[name, used.value ?? used.get, fresh.value ?? fresh.get]];
   });
+}
+
+/** A wrapper that finds that it is not needed puts what it wraps in its own place. */
+function replacesItself(wrapper: unknown, replacement: unknown, name: string): boolean {
+  if (typeof wrapper !== "function" || typeof replacement !== "function") return false;
+  const [text, otherText] = [wrapper, replacement].map((fn) =>
+    Function.prototype.toString.call(fn),
+  );
+  return text !== otherText && text.replaceAll(" ", "").includes(`.${name}=`);
 }
 
 function haveSameOutline(a: object, b: object): boolean {

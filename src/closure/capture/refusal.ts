@@ -16,6 +16,9 @@ export interface VariableTrail {
   position(): Position;
 }
 
+/** What tsx and Vitest turn imports and `import.meta` into. */
+export const COMPILED_IMPORT = /^(import_\w+|__vi(te_ssr)?_import_\w+__)$/;
+
 export const PER_EXECUTOR_FIX =
   "Make it where it is used: inside the function, or once in each executor with " +
   "perExecutor(() => …).";
@@ -34,7 +37,7 @@ export class Refusal extends Error {
   }
 
   toException(): SparkException {
-    const links = linksOf(this.trail);
+    const links = asWritten(linksOf(this.trail));
     const { callSite } = links[0] as { callSite: string };
     const variables = links.filter(isUsersVariable);
     const last = variables.at(-1);
@@ -72,10 +75,21 @@ export function isUsersVariable(trail: Trail): trail is VariableTrail {
 }
 
 /** From the root on. */
-export function linksOf(trail: Trail): Trail[] {
+function linksOf(trail: Trail): Trail[] {
   const links = [];
   for (let link: Trail | undefined = trail; link; link = link.from) links.push(link);
   return links.reverse();
+}
+
+/** A compiler's `import_tools.parse` is the user's `parse`. */
+function asWritten(links: readonly Trail[]): Trail[] {
+  const isImport = (link: Trail | undefined): boolean =>
+    link !== undefined && "variable" in link && COMPILED_IMPORT.test(link.variable);
+  return links.flatMap((link, index) => {
+    const next = links[index + 1];
+    if (isImport(link) && next && "key" in next) return { ...link, variable: String(next.key) };
+    return "key" in link && isImport(link.from) ? [] : link;
+  });
 }
 
 function stepText(link: Trail): string {

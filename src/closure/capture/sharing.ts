@@ -45,10 +45,10 @@ export function shareVariables(
 function findVariables(bindings: readonly Binding[], lasting: ReadonlySet<Entry>): Variables {
   const assigned = bindings.filter(({ variable }) => variable.isAssigned);
   const assignedNames = new Set(assigned.map(({ variable }) => variable.name));
-  const exportable = assigned.filter((it) => homeOf(it) === it.user.definition.script);
+  
   const variables: Variables = new Map();
   for (const binding of bindings) {
-    const declared = importedFrom(binding, exportable) ?? binding;
+    const declared = importedFrom(binding, assigned) ?? binding;
     const { name } = declared.variable;
     if (!assignedNames.has(name) && !lasting.has(binding.user.entry)) continue;
     const certainHome = homeOf(declared);

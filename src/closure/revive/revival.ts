@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
+import { promisify } from "node:util";
 import { type HasPrivateFields, PRIVATE_FIELDS } from "../../records/classes.ts";
 import { blankMaker } from "../blank.ts";
 import { builtInNamed } from "../built-ins.ts";
@@ -121,6 +122,8 @@ export class Revival {
           node,
         );
       }
+      case "promisified":
+        return promisify(this.get(node.original) as () => void);
       case "proxy":
         return new Proxy(this.get(node.target) as object, this.get(node.handler) as object);
       case "cell": {
