@@ -6,7 +6,7 @@ import { functionInternals, type Scope } from "./inspector.ts";
 import { readVariable, UNINITIALISED } from "./instances.ts";
 import { type Address, exportsOf, PROMISIFIED, VARIABLE } from "./modules.ts";
 import { packageOf, toPath } from "./owners.ts";
-import { knownScriptCount, knownScripts, type Script } from "./scripts.ts";
+import { knownScriptCount, knownScripts, refreshScripts, type Script } from "./scripts.ts";
 
 type Home = Omit<Address, "path">;
 
@@ -20,6 +20,7 @@ const IMPORTED = /(?:from|import\w*|require)\s*\(?\s*["'`]([^"'`\n]+)["'`]/g;
 const GLOBAL: Home = { format: "global", url: "" };
 
 const { cache: commonJsModules } = createRequire(import.meta.url);
+const { moduleLoadList: loaded } = process as unknown as { moduleLoadList: string[] };
 const addresses = new Map<unknown, { home: Home; path: readonly string[] }>();
 /** By a module's URL. */
 const exported = new Map<string, unknown[]>();
@@ -38,17 +39,23 @@ export function addressOf(value: unknown): Address | undefined {
   return found && { ...found.home, path: found.path };
 }
 
-/** Takes in what has been loaded since the last call: Node's modules, and what the user imports. */
-export function indexLoadedModules(): void {
+/** Takes in the modules of Node that have been loaded since the last call. */
+export function indexNode(): void {
+  if (seen.builtins === loaded.length) return;
   if (seen.builtins === 0) indexGlobals();
-  const loaded = (process as unknown as { moduleLoadList: string[] }).moduleLoadList;
   for (const name of builtinsAmong(loaded.slice(seen.builtins))) {
     index({ format: "builtin", url: name }, false);
   }
   seen.builtins = loaded.length;
+}
+
+/** Takes in the packages that the user's files import. */
+export function indexImports(): void {
   if (seen.scripts === knownScriptCount() && seen.packages === wantedPackages.size) return;
+  if (knownScripts().filter(wantImportsOf).length > 0) refreshScripts();
+  // First, since a package may export something of Node's.
+  if (wantedPackages.size > 0) indexNode();
   const scripts = knownScripts();
-  for (const script of scripts) wantImportsOf(script);
   indexPackages(scripts);
   Object.assign(seen, { scripts: scripts.length, packages: wantedPackages.size });
 }
@@ -56,7 +63,8 @@ export function indexLoadedModules(): void {
 /** Looks harder, for a function that is known to come from this script of Node or a package. */
 export function addressOfFunction(fn: object, script: Script | undefined): Address | undefined {
   if (script?.owner === "package") wantedPackages.add(packageOf(script.url)!);
-  indexLoadedModules();
+  indexNode();
+  indexImports();
   if (addresses.has(fn) || script?.owner === "package") return addressOf(fn);
   // Node loads much of itself through getters, which are too slow to call without need.
   const name: unknown = Reflect.get(fn, "name");
@@ -64,7 +72,7 @@ export function addressOfFunction(fn: object, script: Script | undefined): Addre
     note(Reflect.get(globalThis, name), GLOBAL, [name]);
   }
   if (addresses.has(fn)) return addressOf(fn);
-  const loaded = (process as unknown as { moduleLoadList: string[] }).moduleLoadList;
+
   // The getters of process open the standard streams.
   for (const url of builtinsAmong(loaded))
     index({ format: "builtin", url }, url !== "node:process");
@@ -113,12 +121,17 @@ function indexGlobals(): void {
   note(process.env, GLOBAL, ["process", "env"], 0);
 }
 
-function wantImportsOf({ id, source }: Script): void {
-  if (source === undefined || indexed.has(id)) return;
+/** Whether the script is new here, and imports a package. */
+function wantImportsOf({ id, source }: Script): boolean {
+  if (source === undefined || indexed.has(id)) return false;
   indexed.add(id);
-  for (const [, specifier] of source.matchAll(IMPORTED)) {
-    wantedPackages.add(packageOf(`/node_modules/${specifier}`) ?? "");
-  }
+  const names = [...source.matchAll(IMPORTED)]
+    .map(([, specifier]) => specifier)
+    .filter((it) => it.includes("/node_modules/") || (/^[@\w][^:]*$/.test(it) && !isBuiltin(it)))
+    .map((it) => packageOf(`/node_modules/${it}`)!)
+    .filter((name) => name !== "vonk");
+  for (const name of names) wantedPackages.add(name);
+  return names.length > 0;
 }
 
 /** In the order of loading, so that a value is known by the package's entry point if it can be. */

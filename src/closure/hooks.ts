@@ -9,18 +9,30 @@ export function identityMark(name: string): string {
   return `${name}$vonk`;
 }
 
+export interface LoadedFile {
+  readonly url: string;
+  readonly isModule: boolean;
+  readonly source: string;
+  readonly sourceMapUrl: string;
+}
+
 interface Hooks {
   /** While true, a class that has `#private` members skips its initialisers and constructor. */
   blank: boolean;
   /** Calls `recipe`, and remembers that it made the result. */
   made<T>(recipe: () => T): T;
   recipes: WeakMap<object, () => unknown> | undefined;
+  readonly files: LoadedFile[];
+  /** When a file runs, it hands in its number and a function, by which its script is told. */
+  readonly samples: [number, () => void][];
 }
 
 function install(): Hooks {
   const value: Hooks = {
     blank: false,
     recipes: undefined,
+    files: [],
+    samples: [],
     made(recipe) {
       const made = recipe();
       if (value.recipes !== undefined && isObject(made) && !value.recipes.has(made)) {

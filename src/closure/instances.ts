@@ -3,7 +3,7 @@ import { types } from "node:util";
 import { PRIVATE_FIELDS } from "../records/classes.ts";
 import { ancestry, constructorOf } from "./built-ins.ts";
 import { functionInternals } from "./inspector.ts";
-import { type Script, scriptWithId } from "./scripts.ts";
+import { type Script, scriptAt } from "./scripts.ts";
 import { syntaxOf } from "./syntax/function-syntax.ts";
 
 /** What one prototype in an instance's chain says about the instance. */
@@ -34,7 +34,8 @@ function readHeritage(prototype: object): Heritage {
   const owner = constructorOf(prototype);
   const code = owner ?? firstMethod(prototype);
   const internals = code && functionInternals(code);
-  const script = internals?.location && scriptWithId(internals.location.scriptId);
+  const script =
+    internals?.location && scriptAt(internals.location, Function.prototype.toString.call(code));
   const tag: unknown = Object.getOwnPropertyDescriptor(prototype, Symbol.toStringTag)?.value;
   const text = owner === undefined ? "" : Function.prototype.toString.call(owner);
   const mayHavePrivates = text.startsWith("class") && text.includes("#");

@@ -5,13 +5,14 @@ import { isAbsolute } from "node:path";
 export type Owner = "user" | "vonk" | "package" | "node" | "generated";
 
 /** This module is part of a bundle in dist/, or lies one folder deep in src/. */
-const OWN_FOLDER = new URL(import.meta.url.endsWith(".ts") ? ".." : ".", import.meta.url).href;
+export const OWN_FOLDER = new URL(import.meta.url.endsWith(".ts") ? ".." : ".", import.meta.url)
+  .href;
 
 export function ownerOf(location: string): Owner {
   const url = toUrl(location);
   if (url === "") return "generated";
-  if (url.startsWith("node:")) return "node";
-  if (url.startsWith(OWN_FOLDER)) return "vonk";
+  if (url.startsWith("node:") || url.startsWith("wasm:")) return "node";
+  if (url.startsWith(OWN_FOLDER) || url.startsWith("vonk:")) return "vonk";
   return url.includes("/node_modules/") ? "package" : "user";
 }
 

@@ -1,9 +1,11 @@
 /** The scripts that this process has loaded, and the way back from them to the user's lines. */
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import type { Debugger } from "node:inspector";
 import { SourceMap } from "node:module";
 import { basename } from "node:path";
-import { listScripts } from "./inspector.ts";
-import { type Owner, ownerOf, toPath, toUrl } from "./owners.ts";
+import { hooks } from "./hooks.ts";
+import { functionInternals, listScripts } from "./inspector.ts";
+import { OWN_FOLDER, type Owner, ownerOf, toPath, toUrl } from "./owners.ts";
 
 export interface Script {
   readonly id: string;
@@ -22,29 +24,70 @@ export interface Position {
   readonly column: number;
 }
 
+const START: Position = { line: 0, column: 0 };
+const NO_SOURCE = { source: undefined, sourceMapUrl: undefined, start: START };
+
+let hasRefreshed = false;
 const scripts = new Map<string, Script>();
 const sourceMaps = new WeakMap<Script, SourceMap | undefined>();
 
-export function scriptWithId(id: string): Script {
+/** `text` is that of the function at this location. */
+export function scriptAt(location: Debugger.Location, text: string): Script {
+  const id = location.scriptId;
+  // Listing all scripts takes some 50 ms the first time, which most small jobs can do without.
+  if (!scripts.has(id)) takeLoadedFiles();
+  if (!scripts.has(id)) recogniseOwnScript(location, text);
   if (!scripts.has(id)) refreshScripts();
   if (!scripts.has(id)) {
     // V8 does not list its own few scripts.
-    const unlisted = { source: undefined, sourceMapUrl: undefined, start: { line: 0, column: 0 } };
-    scripts.set(id, { id, url: "", owner: "node", isModule: false, ...unlisted });
+
+    scripts.set(id, { id, url: "", owner: "node", isModule: false, ...NO_SOURCE });
   }
   return scripts.get(id)!;
 }
 
-/** As of the last refresh, in the order of loading. */
+/** In the order of loading. Those of packages are as of the last refresh. */
 export function knownScripts(): Script[] {
   return [...scripts.values()].sort((a, b) => Number(a.id) - Number(b.id));
 }
 
 export function knownScriptCount(): number {
+  takeLoadedFiles();
+  if (hooks.files.length === 0 && !hasRefreshed) refreshScripts();
   return scripts.size;
 }
 
+function takeLoadedFiles(): void {
+  while (hooks.samples.length > 0) {
+    const [number, sample] = hooks.samples.pop()!;
+    const file = hooks.files[number];
+    const id = functionInternals(sample).location!.scriptId;
+    if (!scripts.has(id)) scripts.set(id, { ...file, id, owner: ownerOf(file.url), start: START });
+  }
+}
+
+let ownBundles: { url: string; lines: string[] }[] | undefined;
+
+function recogniseOwnScript(location: Debugger.Location, text: string): void {
+  const { scriptId: id, lineNumber, columnNumber } = location;
+  ownBundles ??= readdirSync(new URL(OWN_FOLDER))
+    .filter((name) => name.endsWith(".js"))
+    .map((name) => OWN_FOLDER + name)
+    .map((url) => ({ url, lines: readFileSync(new URL(url), "utf8").split("\n") }));
+  const textLines = text.split("\n");
+  const holdsIt = (lines: string[]): boolean => {
+    const start = lines
+      .slice(lineNumber, lineNumber + textLines.length)
+      .join("\n")
+      .lastIndexOf(text, columnNumber);
+    return start >= 0 && start + textLines[0].length > columnNumber!;
+  };
+  const url = ownBundles.find(({ lines }) => holdsIt(lines))?.url;
+  if (url !== undefined) scripts.set(id, { ...NO_SOURCE, id, url, owner: "vonk", isModule: true });
+}
+
 export function refreshScripts(): void {
+  hasRefreshed = true;
   listScripts((script, readSource) => {
     if (scripts.has(script.scriptId)) return;
     const owner = ownerOf(script.url);

@@ -54,9 +54,12 @@ export function projectOfCases(convert = (name: string, text: string) => [name, 
     import { writeFileSync } from "node:fs";
     export default async function runAll(sc) {
       const outcomes = {};
+      const jobs = [];
       for (const [name, load] of Object.entries({ ${loaders.join("\n")} })) {
+        jobs.push([name, (await load()).default]);
+      }
+      for (const [name, exported] of jobs) {
         try {
-          const exported = (await load()).default;
           outcomes[name] = { value: await (exported.default ?? exported)(sc, []) };
         } catch (error) {
           outcomes[name] = { error: error.message };

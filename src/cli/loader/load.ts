@@ -1,9 +1,10 @@
 /** Runs the user's TypeScript and JavaScript, with the marks that let their functions travel. */
-import { readFileSync } from "node:fs";
-import Module, { createRequire, register } from "node:module";
+import { readFileSync, realpathSync } from "node:fs";
+import Module, { createRequire, isBuiltin, register } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { MessageChannel } from "node:worker_threads";
-import type { CompilingModule } from "../../closure/modules.ts";
+import { type CompilingModule, runAs } from "../../closure/modules.ts";
+import { ownerOf } from "../../closure/owners.ts";
 import type { Answer } from "./hooks-thread.ts";
 import { completeSpecifier, isUsersCode, VONK_URL } from "./resolution.ts";
 import { transform, type Transformed, transformKeepingLines, transformSync } from "./transform.ts";
@@ -13,15 +14,48 @@ type Resolve = (request: string, parent?: Module, ...rest: unknown[]) => string;
 const transformed = new Map<string, Promise<Transformed>>();
 /** What `require` finds ready, so that it need not start esbuild's blocking service. */
 const finished = new Map<string, Transformed>();
-let isInstalled = false;
+let hasHookedImport = false;
+let hasHookedRequire = false;
 
 /** The exports of a job file. */
 export async function importJob(path: string): Promise<unknown> {
-  const url = pathToFileURL(path).href;
-  // The file is compiled while the thread of hooks starts.
-  transformFile(path).catch(() => {});
-  installLoader();
-  return import(url);
+  try {
+    return await runFile(realpathSync(path));
+  } catch (error) {
+    // An import that vonk does not export is reported under the name that the user wrote.
+    if (error instanceof SyntaxError) error.message = error.message.replace(VONK_URL, "vonk");
+    throw error;
+  }
+}
+
+async function runFile(file: string): Promise<unknown> {
+  const compiled = transformFile(file);
+  hookRequire();
+  // If the thread of hooks looks needed, it starts while the file is compiled.
+  if (/["']\.\.?\//.test(readFileSync(file, "utf8"))) hookImport();
+  const { format, source, imports } = await compiled;
+  if (hasHookedImport || format !== "module" || !imports?.every((it) => needsNoHooks(it, file))) {
+    hookImport();
+  } else {
+    try {
+      runAs(file, source, format);
+    } catch (error) {
+      // Then it is linked and in Node's cache, and `import` runs it.
+      if ((error as { code?: string })?.code !== "ERR_REQUIRE_ASYNC_MODULE") throw error;
+    }
+  }
+  return import(pathToFileURL(file).href);
+}
+
+/** A job in one file starts a tenth of a second sooner without the thread of hooks. */
+function needsNoHooks(specifier: string, importer: string): boolean {
+  if (specifier === "vonk" || isBuiltin(specifier)) return true;
+  try {
+    const url = pathToFileURL(createRequire(importer).resolve(specifier)).href;
+    return ownerOf(url) === "package" && !isUsersCode(url);
+  } catch {
+    return false;
+  }
 }
 
 /**
@@ -34,14 +68,16 @@ export async function transformInput(
   firstLine = 1,
 ): Promise<string> {
   const compiled = transformKeepingLines("\n".repeat(firstLine - 1) + text, fileName);
-  if (/\b(import|require)\b/.test(text)) installLoader();
+  hookRequire();
+  if (/\bimport\b/.test(text)) hookImport();
   return compiled;
 }
 
 function transformFile(path: string): Promise<Transformed> {
   if (!transformed.has(path)) {
     const work = async (): Promise<Transformed> => {
-      if (path.endsWith(".json")) return { format: "module", source: jsonModule(path) };
+      if (path.endsWith(".json"))
+        return { format: "module", source: jsonModule(path), imports: [] };
       const result = await transform(readFileSync(path, "utf8"), path);
       finished.set(path, result);
       return result;
@@ -56,11 +92,9 @@ function jsonModule(path: string): string {
   return `import { createRequire } from "node:module"; export default createRequire(${file})(${file});`;
 }
 
-export function installLoader(): void {
-  if (isInstalled) return;
-  isInstalled = true;
-  process.setSourceMapsEnabled(true);
-  hookRequire();
+function hookImport(): void {
+  if (hasHookedImport) return;
+  hasHookedImport = true;
   const { port1, port2 } = new MessageChannel();
   port1.on("message", ({ id, url }: { id: number; url: string }) => {
     const answer = (rest: Omit<Answer, "id">): void => port1.postMessage({ id, ...rest });
@@ -75,6 +109,9 @@ export function installLoader(): void {
 }
 
 function hookRequire(): void {
+  if (hasHookedRequire) return;
+  hasHookedRequire = true;
+  process.setSourceMapsEnabled(true);
   const internals = Module as unknown as { _resolveFilename: Resolve };
   const resolve = internals._resolveFilename;
   internals._resolveFilename = (request, parent, ...rest) => {

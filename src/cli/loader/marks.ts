@@ -5,7 +5,7 @@
  */
 import type { AnyNode } from "acorn";
 import type { Scope, Variable } from "eslint-scope";
-import { identityMark, THIS_MARK } from "../../closure/hooks.ts";
+import { HOOKS, identityMark, THIS_MARK } from "../../closure/hooks.ts";
 import { openPrivateMembers } from "../../closure/syntax/private-members.ts";
 import { ancestorsOf, type Edit, insert, thisOwner, type Tree } from "../../closure/syntax/tree.ts";
 import { markRecipes } from "./recipes.ts";
@@ -23,6 +23,14 @@ export function marksFor(tree: Tree, source: string): Edit[] {
     ...layers.toReversed().flat().filter(closes),
     ...layers.flat().filter((it) => !closes(it)),
   ];
+}
+
+/** Has a file hand in a function of its own, under its number among the loader's files. */
+export function markScript({ program }: Tree, number: number): Edit[] {
+  const start = startOf(program);
+  return start === undefined
+    ? []
+    : [insert(start, `;${HOOKS}.samples.push([${number}, () => {}]);`)];
 }
 
 /** V8 shows a closure only the variables that some closure mentions. */

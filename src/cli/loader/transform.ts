@@ -1,16 +1,20 @@
 /** From the text that a user wrote to the JavaScript that Node runs. */
 import { createRequire } from "node:module";
-import { basename, extname } from "node:path";
+import { basename, extname, isAbsolute } from "node:path";
 import type { Message, TransformOptions, TransformResult } from "esbuild";
 import { hooks } from "../../closure/hooks.ts";
+import { toUrl } from "../../closure/owners.ts";
 import { applyEdits, parse, type Tree } from "../../closure/syntax/tree.ts";
 import { SparkException } from "../../records/errors.ts";
-import { marksFor } from "./marks.ts";
+import { markScript, marksFor } from "./marks.ts";
+import { VONK_URL } from "./resolution.ts";
 import { onOriginalLines } from "./original-lines.ts";
 
 export interface Transformed {
   readonly format: "module" | "commonjs";
   readonly source: string;
+  /** What it imports. Undefined if some of that shows only when it runs. */
+  readonly imports: readonly string[] | undefined;
 }
 
 const require = createRequire(import.meta.url);
@@ -49,7 +53,7 @@ function optionsFor(file: string): TransformOptions {
   const extension = extname(file);
   return {
     loader: /^\.[cm]?js$/.test(extension) ? "js" : /^\.[jt]sx$/.test(extension) ? "tsx" : "ts",
-    sourcefile: file.startsWith("<") ? file : encodeURIComponent(basename(file)),
+    sourcefile: isInput(file) ? file : encodeURIComponent(basename(file)),
     sourcemap: "external",
     sourcesContent: false,
     target: `node${process.versions.node}`,
@@ -66,17 +70,36 @@ function explain(error: unknown, file: string): never {
   const before = Buffer.from(lineText).subarray(0, column).toString();
   const excerpt = lineText.length > 200 ? "" : `\n  ${lineText}\n  ${before.replace(/\S/g, " ")}^`;
   const place = `${basename(file)}:${line}:${before.length + 1}`;
-  throw new SparkException(`Syntax error at ${place}: ${first.text}${excerpt}`, {
-    cause: undefined,
-  });
+  throw new SparkException(`Syntax error at ${place}: ${first.text}${excerpt}`);
 }
 
 function mark({ code, map }: TransformResult, file: string): Transformed {
   hooks.recipes ??= new WeakMap();
   const { tree, format } = parseAsItsFormat(code, file);
-  const marked = applyEdits(code, marksFor(tree, code));
-  const mapUrl = `data:application/json;base64,${Buffer.from(map).toString("base64")}`;
-  return { format, source: `${marked}//# sourceMappingURL=${mapUrl}\n` };
+  const specifiers = tree.program.body.flatMap((node) => ("source" in node && node.source) || []);
+  const toRunningCopy = specifiers
+    .filter(({ value }) => value === "vonk" && !isInput(file))
+    .map(({ start, end }) => ({ start, end, text: JSON.stringify(VONK_URL) }));
+  const handIn = isInput(file) ? [] : markScript(tree, hooks.files.length);
+  const marked = applyEdits(code, [...handIn, ...marksFor(tree, code), ...toRunningCopy]);
+  const sourceMapUrl = `data:application/json;base64,${Buffer.from(map).toString("base64")}`;
+  const source = `${marked}//# sourceMappingURL=${sourceMapUrl}\n`;
+  const url = toUrl(file);
+  if (!isInput(file))
+    hooks.files.push({ url, isModule: format === "module", source, sourceMapUrl });
+  const isOpenEnded =
+    tree.nodes.some(({ type }) => type === "ImportExpression") ||
+    code.includes("import.meta.resolve");
+  return {
+    format,
+    source,
+    imports: isOpenEnded ? undefined : specifiers.map(({ value }) => String(value)),
+  };
+}
+
+/** An input of the shell has a name such as `<console>`. */
+function isInput(file: string): boolean {
+  return !isAbsolute(file);
 }
 
 /** A job runs from any folder, so its own text decides, and no package.json. */

@@ -4,13 +4,20 @@ import type { FunctionNode, Node, Slot } from "../graph.ts";
 import { identityMark, isObject, THIS_MARK } from "../hooks.ts";
 import { functionInternals, internalSlots, type Scope } from "../inspector.ts";
 import { readVariable, UNINITIALISED } from "../instances.ts";
-import { placeOf, scriptWithId } from "../scripts.ts";
+import { placeOf, scriptAt } from "../scripts.ts";
 import { type FreeVariable, IMPORT, syntaxOf } from "../syntax/function-syntax.ts";
 import { describeClassParts, findHome, isClassLike, methodNode } from "./classes.ts";
 import { declarationOf } from "./declarations.ts";
 import { namespaceNode } from "./objects.ts";
 import { readProperties } from "./properties.ts";
-import { COMPILED_IMPORT, hiddenState, needsLoader, Refusal, type Trail, type VariableTrail } from "./refusal.ts";
+import {
+  COMPILED_IMPORT,
+  hiddenState,
+  needsLoader,
+  Refusal,
+  type Trail,
+  type VariableTrail,
+} from "./refusal.ts";
 import { type Definition, definitionOf, positionIn } from "./sources.ts";
 import type { Entry, Walk } from "./walk.ts";
 
@@ -51,8 +58,8 @@ export function describeFunction(walk: Walk, entry: Entry): Node {
   const text = Function.prototype.toString.call(fn);
   if (NATIVE.test(text)) return describeNative(walk, fn, trail);
   const { location, scopes } = functionInternals(fn);
-  const script = scriptWithId(location!.scriptId);
-  walk.forgetIndex();
+  const script = scriptAt(location!, text);
+
   const original = script.owner === "node" ? promisified(fn, scopes) : undefined;
   if (original) return { kind: "promisified", original: walk.member(original, trail, "") };
   if (script.owner === "node" || script.owner === "package") {
@@ -245,5 +252,7 @@ function isRequire(value: unknown): boolean {
 export function isNamespace(name: string, value: unknown): value is object {
   if (typeof value !== "object" || value === null) return false;
   if (types.isModuleNamespaceObject(value) || COMPILED_IMPORT.test(name)) return true;
-  return !types.isProxy(value) && Object.getOwnPropertyDescriptor(value, "__esModule")?.get !== undefined;
+  return (
+    !types.isProxy(value) && Object.getOwnPropertyDescriptor(value, "__esModule")?.get !== undefined
+  );
 }

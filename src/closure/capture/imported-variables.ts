@@ -31,7 +31,7 @@ export function importedFrom(reader: Binding, assigned: readonly Binding[]): Bin
     if (!names.includes(imported && "name" in imported ? imported.name : "default")) continue;
     const isDirect = stem(String(source.parent.source.value)) === stem(script.url);
     if (writer.scope?.description !== "Module") continue;
- if (!isDirect) throw refusal(reader, undefined);
+    if (!isDirect) throw refusal(reader, undefined);
     return writer;
   }
   return undefined;

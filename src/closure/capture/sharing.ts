@@ -45,7 +45,7 @@ export function shareVariables(
 function findVariables(bindings: readonly Binding[], lasting: ReadonlySet<Entry>): Variables {
   const assigned = bindings.filter(({ variable }) => variable.isAssigned);
   const assignedNames = new Set(assigned.map(({ variable }) => variable.name));
-  
+
   const variables: Variables = new Map();
   for (const binding of bindings) {
     const declared = importedFrom(binding, assigned) ?? binding;
@@ -65,6 +65,8 @@ function findVariables(bindings: readonly Binding[], lasting: ReadonlySet<Entry>
 /** An object that stands for the scope that the variable lives in, if that is certain. */
 function homeOf({ mark, scope, user: { definition }, variable }: Binding): object | undefined {
   if (scope === undefined || scope.description === "Script") return globalThis;
+  // The shell keeps its variables in an object.
+  if (scope.description.startsWith("With")) return scope.object;
   if (scope.description === "Module") return definition.script;
   if (mark !== undefined) return mark;
   const declaration = declarationOf(definition, variable.offset);

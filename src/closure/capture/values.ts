@@ -41,9 +41,10 @@ function describeAsItIs(walk: Walk, entry: Entry): Node {
     return { kind: "reference", name: travel.reference, payload };
   }
   if (typeof value === "function") return describeFunction(walk, entry);
-  // The lists of arguments at the roots are vonk's own, and most captures meet no other object.
-  const address =
-    trail.from === undefined && Array.isArray(value) ? undefined : walk.addressOf(value);
+  // Near the roots are vonk's own lists and options. Most captures meet no other object.
+  const isOwnData =
+    trail.from?.from === undefined && builtInWithPrototype(Object.getPrototypeOf(value));
+  const address = walk.addressOf(value, { mayBeNodes: !isOwnData });
   return address ? walk.importNode(address) : describeObject(walk, value, trail);
 }
 

@@ -1,4 +1,4 @@
-import { addressOf, indexLoadedModules } from "../addresses.ts";
+import { addressOf, indexImports, indexNode } from "../addresses.ts";
 import type { Node, Ref, Slot } from "../graph.ts";
 import { isObject } from "../hooks.ts";
 import type { Address } from "../modules.ts";
@@ -27,8 +27,6 @@ export class Walk {
   readonly modules = new Set<string>();
   private readonly known = new Map<unknown, Entry>();
   private readonly describers = new Map<Entry, Describe>();
-
-  private hasIndexed = false;
 
   constructor(
     /** The names of the values that every executor has. */
@@ -76,15 +74,10 @@ export class Walk {
     }
   }
 
-  addressOf(value: unknown): Address | undefined {
-    if (!this.hasIndexed) indexLoadedModules();
-    this.hasIndexed = true;
+  addressOf(value: unknown, { mayBeNodes = true } = {}): Address | undefined {
+    if (mayBeNodes) indexNode();
+    indexImports();
     return addressOf(value);
-  }
-
-  /** Meeting a function may have brought new scripts to light. */
-  forgetIndex(): void {
-    this.hasIndexed = false;
   }
 
   importNode(address: Address): Node & { kind: "import" } {
