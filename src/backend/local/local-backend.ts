@@ -14,6 +14,7 @@ import { createScratch, removeNow } from "./scratch.ts";
 
 /** A record is held several times over as it is read, decoded and written. */
 const RECORD_SHARE_OF_MEMORY = 1 / 8;
+const MAX_RECORD_BYTES = 256 * 2 ** 20;
 
 /** Runs jobs on this machine, with a process for each core. */
 export class LocalBackend implements Backend {
@@ -33,7 +34,9 @@ export class LocalBackend implements Backend {
     const { executorEnv, inProcess, forceSpillRecords } = settings;
     const memory = settings.executorMemory ?? defaultExecutorMemory(master.executors);
     const executors = master.executors ?? executorsThatFit(memory);
-    const maxRecordBytes = settings.maxRecordSize ?? Math.floor(memory * RECORD_SHARE_OF_MEMORY);
+    const maxRecordBytes =
+      settings.maxRecordSize ??
+      Math.min(MAX_RECORD_BYTES, Math.floor(memory * RECORD_SHARE_OF_MEMORY));
     const scratch = (this.scratch = createScratch(settings.localDir));
     const terminals = { stdout: process.stdout.isTTY, stderr: process.stderr.isTTY };
     this.defaultParallelism = settings.defaultParallelism ?? executors;
