@@ -60,9 +60,9 @@ async function* readParquetSplits(
 function openReader(format: Exclude<InputFormat, "parquet">, split: NamedSplit): RecordReader {
   switch (format) {
     case "wholeText":
-      return new WholeFile(split, uriOf(split.path), wholeText);
+      return new WholeFile(split, wholeText);
     case "binary":
-      return new WholeFile(split, uriOf(split.path), wholeBytes);
+      return new WholeFile(split, wholeBytes);
     case "binaryRecords":
       return new FixedLengthRecords(split);
     case "text":
@@ -119,14 +119,16 @@ class CountedRecords implements Cursor {
   }
 }
 
-/** Applies `parse`, then `withPath`. */
+/** Applies `parse`, then `withPath`. A whole file always comes with its path, as in Spark. */
 function refine(reader: RecordReader, split: NamedSplit, parse: Parse | undefined): Cursor {
   const records = parse === undefined ? reader : new ParsedRecords(reader, parse, split.badRecords);
-  if (!split.options.withPath) return records;
+  const isWhole = reader instanceof WholeFile;
+  if (!isWhole && !split.options.withPath) return records;
+  const path = isWhole ? uriOf(split.path) : split.path;
   return {
     next() {
       const record = records.next();
-      return record === END ? END : [split.path, record];
+      return record === END ? END : [path, record];
     },
   };
 }

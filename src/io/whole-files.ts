@@ -7,20 +7,19 @@ import { openContent } from "./text/content.ts";
 import { decode } from "./text/encodings.ts";
 import { warnOfInvalidBytes } from "./text/lines.ts";
 
-/** Gives one record for a whole file: `[uri, content]`. */
-export class WholeFile<T> implements RecordReader<[string, T]> {
+/** Gives a whole file's content as its one record. */
+export class WholeFile<T> implements RecordReader<T> {
   private isRead = false;
 
   constructor(
     private readonly split: Split,
-    private readonly uri: string,
     private readonly readContent: (split: Split) => T,
   ) {}
 
-  next(): [string, T] | End {
+  next(): T | End {
     if (this.isRead) return END;
     this.isRead = true;
-    return [this.uri, this.readContent(this.split)];
+    return this.readContent(this.split);
   }
 
   place(): string {

@@ -148,6 +148,12 @@ describe("whole files and fixed-length records", () => {
     expect(content).to.deep.equal(bytes);
   });
 
+  it("have parse applied to their content", async () => {
+    const dir = tempFolder({ a: "[1]", b: "{" });
+    const options = { parse: JSON.parse, onBadRecord: "skip", withPath: true } as const;
+    expect(await read("wholeText", dir, options)).to.deep.equal([[`file:${dir}/a`, [1]]]);
+  });
+
   it("are refused past the size limit", async () => {
     const dir = tempFolder({ large: "x".repeat(101) });
     for (const format of ["wholeText", "binary"] as const) {

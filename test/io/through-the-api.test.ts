@@ -1,0 +1,102 @@
+import { expect } from "chai";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type SparkContext, TaskContext } from "vonk";
+import { tempFolder, vonk } from "../support/command.ts";
+import { failure, newContext } from "../support/context.ts";
+
+describe("files in a job", () => {
+  let sc: SparkContext;
+  before(() => {
+    sc = newContext({ "spark.master": "local[2,2]", "spark.vonk.maxRecordSize": "1m" });
+  });
+  after(() => sc.stop());
+
+  const rows = Array.from({ length: 500 }, (_, id) => ({ id: `0${id}`, text: `é "${id}",\n` }));
+  const formats = [
+    ["saveAsCsv", "csv"],
+    ["saveAsJsonLines", "jsonLines"],
+    ["saveAsParquet", "parquet"],
+  ];
+  for (const [save, read] of formats) {
+    it(`come back equal from ${save}`, async () => {
+      const out = join(tempFolder(), "out");
+      for (const options of [{}, { singleFile: true }, { compression: "gzip" }]) {
+        await sc.parallelize(rows, 3)[save](out, { ...options, overwrite: true });
+        expect(await sc[read](out, { minPartitions: 7 }).collect()).to.deep.equal(rows);
+      }
+    });
+  }
+
+  it("feed Parquet to operators that pull, and to a shuffle", async () => {
+    const out = join(tempFolder(), "out");
+    await sc.parallelize(rows, 2).saveAsParquet(out);
+    const ids = sc.parquet<any>(out, { columns: ["id"] }).map((row) => Number(row.id));
+    expect(await ids.take(2)).to.deep.equal([0, 1]);
+    expect(await ids.mapPartitions((all) => [[...all].length]).sum()).to.equal(500);
+    expect(await ids.union(sc.range(600)).distinct().count()).to.equal(600);
+  });
+
+  it("may be overwritten by the job that reads them", async () => {
+    const out = join(tempFolder({ "out/part-00000": "a\nb\n" }), "out");
+    await sc
+      .textFile(out)
+      .map((line) => line + line)
+      .saveAsTextFile(out, { overwrite: true });
+    expect(await sc.textFile(out).collect()).to.deep.equal(["aa", "bb"]);
+  });
+
+  it("hold each record once after a task was tried again", async () => {
+    const out = join(tempFolder(), "out");
+    const flaky = sc.range(0, 6, 1, 2).map((n) => {
+      if (n % 3 === 2 && TaskContext.get()!.attemptNumber() === 0) throw new Error("first try");
+      return { n };
+    });
+    await flaky.saveAsCsv(out, { singleFile: true });
+    expect(readFileSync(out, "utf8")).to.equal("n\n0\n1\n2\n3\n4\n5\n");
+  });
+
+  it("are not committed if every record was bad", async () => {
+    const dir = tempFolder({ "in.csv": "Title\na,b\n1,2\n" });
+    const rdd = sc.csv(join(dir, "in.csv"), { onBadRecord: "skip" });
+    const { message } = await failure(rdd.saveAsJsonLines(join(dir, "out")));
+    expect(message).to.match(/Every record .* was bad.*line 2.*skipLines/s);
+    expect(readdirSync(dir)).to.deep.equal(["in.csv"]);
+  });
+
+  it("are refused past spark.vonk.maxRecordSize", async () => {
+    const dir = tempFolder({ long: `a\n${"x".repeat(2 ** 21)}` });
+    const { message } = await failure(sc.textFile(dir).count());
+    expect(message).to.include(`${dir}/long, line 2: the line is larger than the limit of 1 MB`);
+  });
+
+  it("come whole, or in records of one length", async () => {
+    const dir = tempFolder({ a: "[1, 2]" });
+    const uri = `file:${dir}/a`;
+    const parse = (text: string) => JSON.parse(text);
+    expect(await sc.wholeTextFiles(dir, { parse }).collect()).to.deep.equal([[uri, [1, 2]]]);
+    expect(await sc.binaryFiles(dir).collect()).to.deep.equal([[uri, Buffer.from("[1, 2]")]]);
+    expect(await sc.binaryRecords(dir, 3).map(String).collect()).to.deep.equal(["[1,", " 2]"]);
+  });
+
+  it("are checked by a zod schema, and what was skipped is reported once", async () => {
+    const job = `
+      import { z } from "zod";
+      const Order = z.object({ amount: z.coerce.number() });
+      export default (sc) =>
+        sc.csv("in.csv", { parse: Order.parse, onBadRecord: "skip", minPartitions: 4 })
+          .map((order) => order.amount)
+          .sortBy((amount) => amount);`;
+    const files = { "job.ts": job, "in.csv": "id,amount\n1,9\n2,lots\n3,0.5\n4\n" };
+    const cwd = tempFolder(files);
+    symlinkSync(
+      fileURLToPath(new URL("../../node_modules", import.meta.url)),
+      join(cwd, "node_modules"),
+    );
+    const { stdout, stderr } = await vonk(["submit", "job.ts"], { cwd });
+    expect(stdout, stderr).to.equal("0.5\n9\n");
+    expect(stderr.trim().split("\n")).to.have.length(1);
+    expect(stderr).to.match(/Skipped 2 bad records.*in.csv, line 3: .*amount: Invalid input/);
+  });
+});
