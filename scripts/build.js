@@ -1,7 +1,7 @@
 // Bundles src/ into dist/. Node loads a few bundles several times faster than a file for each
 // module, and every run pays for loading twice: in the driver and in each executor.
 import { build } from "esbuild";
-import { rmSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
@@ -15,7 +15,12 @@ const entryPoints = {
   executor: "src/backend/local/executor-main.ts",
 };
 
-rmSync(new URL("../dist", import.meta.url), { recursive: true, force: true });
+// The declarations in dist/types take far longer to make, so only `npm install` renews them.
+const dist = new URL("../dist/", import.meta.url);
+mkdirSync(dist, { recursive: true });
+for (const name of readdirSync(dist)) {
+  if (name !== "types") rmSync(new URL(name, dist), { recursive: true });
+}
 
 // The script and style that every HTML report holds.
 await build({

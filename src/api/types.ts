@@ -12,3 +12,6 @@ export type Inferred = [Inferred, ...Inferred[]] | {} | null | undefined | void;
 
 /** What a function on a whole partition may return. */
 export type Records<T> = Iterable<T> | AsyncIterable<T> | Promise<Iterable<T> | AsyncIterable<T>>;
+
+/** A `U`. The tuple is there so that `[0, 0]` is inferred as one, while `0` stays a number. */
+export type Zero<U> = U | [never];

@@ -67,7 +67,7 @@ describe("the task scheduler", () => {
 
   it("warns once, with the cure, when a stage leaves most executors idle for ten seconds", () => {
     const script = new Script({ slots: 2 });
-    const splits = [{ ranges: [{ file: { name: "big.gz" } }] }];
+    const splits = [{ ranges: [{ file: { path: "big.gz" } }] }];
     script.submit(script.node(2));
     script.wait(60_000);
     script.succeedAll();

@@ -6,11 +6,17 @@ import { copier } from "../../records/codec/blocks.ts";
 import type { Comparator } from "../../records/order.ts";
 import { ValueMap } from "../../records/value-map.ts";
 import type { Action } from "../engine/action.ts";
-import { combineInPlace, combineInTree, countByKey, reducing, withNull } from "../operators/aggregation.ts";
+import {
+  combineInPlace,
+  combineInTree,
+  countByKey,
+  reducing,
+  withNull,
+} from "../operators/aggregation.ts";
 import { oneByOne, refuseEmpty, streamBlocks, take, takeExtremes } from "../operators/fetching.ts";
 import { takeSample } from "../operators/sampling.ts";
 import type { RDD } from "../rdd.ts";
-import type { Inferred, Pair } from "../types.ts";
+import type { Inferred, Pair, Zero } from "../types.ts";
 import { JoinFunctions } from "./joins.ts";
 import { checkAccuracy } from "./pairs.ts";
 
@@ -50,13 +56,19 @@ export abstract class ActionFunctions<out T> extends JoinFunctions<T> {
 
   /** The first record. It is an error if there is none. */
   first(): Promise<T> {
-    return this.act("first", async (action) => refuseEmpty(action.call, await take<T>(action, this.lineage, 1))[0]);
+    return this.act(
+      "first",
+      async (action) => refuseEmpty(action.call, await take<T>(action, this.lineage, 1))[0],
+    );
   }
 
   /** Whether there are no records. */
   isEmpty(): Promise<boolean> {
     const blank = [steps.made("map", "constant", null)];
-    return this.act("isEmpty", async (action) => (await take(action, this.lineage, 1, blank)).length === 0);
+    return this.act(
+      "isEmpty",
+      async (action) => (await take(action, this.lineage, 1, blank)).length === 0,
+    );
   }
 
   /**
@@ -70,22 +82,34 @@ export abstract class ActionFunctions<out T> extends JoinFunctions<T> {
 
   /** The `count` smallest records, the smallest first. */
   takeOrdered(count: number, comparator?: Comparator<T>): Promise<T[]> {
-    return this.act("takeOrdered", (action) => takeExtremes(action, this.lineage, count, false, comparator));
+    return this.act("takeOrdered", (action) =>
+      takeExtremes(action, this.lineage, count, false, comparator),
+    );
   }
 
   /** The largest record. It is an error if there is none. */
   max(comparator?: Comparator<T>): Promise<T> {
-    return this.act("max", async (action) => refuseEmpty(action.call, await takeExtremes(action, this.lineage, 1, true, comparator))[0]);
+    return this.act(
+      "max",
+      async (action) =>
+        refuseEmpty(action.call, await takeExtremes(action, this.lineage, 1, true, comparator))[0],
+    );
   }
 
   /** The smallest record. It is an error if there is none. */
   min(comparator?: Comparator<T>): Promise<T> {
-    return this.act("min", async (action) => refuseEmpty(action.call, await takeExtremes(action, this.lineage, 1, false, comparator))[0]);
+    return this.act(
+      "min",
+      async (action) =>
+        refuseEmpty(action.call, await takeExtremes(action, this.lineage, 1, false, comparator))[0],
+    );
   }
 
   /** `count` records chosen at random, in random order. Without replacement, at most all of them. */
   takeSample(withReplacement: boolean, count: number, seed?: number): Promise<T[]> {
-    return this.act("takeSample", (action) => takeSample(action, this.lineage, withReplacement, count, seed));
+    return this.act("takeSample", (action) =>
+      takeSample(action, this.lineage, withReplacement, count, seed),
+    );
   }
 
   /** Merges all records with `f`, which must be associative. It is an error if there are none. */
@@ -99,7 +123,7 @@ export abstract class ActionFunctions<out T> extends JoinFunctions<T> {
   }
 
   /** Adds each partition's records to a copy of `zero` with `seqOp`, and merges those with `combOp`. */
-  aggregate<U extends Inferred>(zero: U, seqOp: (total: U, record: T) => U, combOp: (a: U, b: U) => U): Promise<U> {
+  aggregate<U>(zero: U, seqOp: (total: U, record: T) => U, combOp: (a: U, b: U) => U): Promise<U> {
     return this.act("aggregate", (action) => aggregate(action, this.lineage, zero, seqOp, combOp));
   }
 
@@ -113,7 +137,12 @@ export abstract class ActionFunctions<out T> extends JoinFunctions<T> {
   }
 
   /** Like `aggregate`, merging in up to `depth` rounds, so that the driver gets only a few results. */
-  treeAggregate<U extends Inferred>(zero: U, seqOp: (total: U, record: T) => U, combOp: (a: U, b: U) => U, depth = 2): Promise<U> {
+  treeAggregate<U>(
+    zero: U,
+    seqOp: (total: U, record: T) => U,
+    combOp: (a: U, b: U) => U,
+    depth = 2,
+  ): Promise<U> {
     return this.act("treeAggregate", (action) => {
       const { call } = action;
       const results = call.narrow(this.lineage, [steps.fold(call.fn(seqOp), zero)]);
@@ -125,7 +154,9 @@ export abstract class ActionFunctions<out T> extends JoinFunctions<T> {
   /** Calls `f` for each record, in the executors. If it returns a promise, that is awaited. */
   foreach(f: (record: T) => unknown): Promise<void> {
     return this.act("foreach", async (action) => {
-      await action.prepare(this.lineage, [steps.flow("foreach", action.call.fn(f))]).results({ delivery: "once" });
+      await action
+        .prepare(this.lineage, [steps.flow("foreach", action.call.fn(f))])
+        .results({ delivery: "once" });
     });
   }
 
@@ -139,7 +170,9 @@ export abstract class ActionFunctions<out T> extends JoinFunctions<T> {
 
   /** How often each record occurs. The Map looks records up by value. */
   countByValue(): Promise<Map<T, number>> {
-    return this.act("countByValue", (action) => collectAsMap(action, countByKey(action.call, withNull(action.call, this.lineage))));
+    return this.act("countByValue", (action) =>
+      collectAsMap(action, countByKey(action.call, withNull(action.call, this.lineage))),
+    );
   }
 
   /** Estimates how many distinct records there are, to within about `relativeSD`. */
@@ -153,7 +186,9 @@ export abstract class ActionFunctions<out T> extends JoinFunctions<T> {
 
   /** How many pairs each key has. The Map looks keys up by value. */
   countByKey<K>(this: RDD<Pair<K, unknown>>): Promise<Map<K, number>> {
-    return this.act("countByKey", (action) => collectAsMap(action, countByKey(action.call, this.lineage)));
+    return this.act("countByKey", (action) =>
+      collectAsMap(action, countByKey(action.call, this.lineage)),
+    );
   }
 
   /** The pairs as a Map that looks keys up by value. Of several with one key, the last stays. */
@@ -162,7 +197,10 @@ export abstract class ActionFunctions<out T> extends JoinFunctions<T> {
   }
 
   /** Like `reduceByKey`, with no shuffle: the partitions' results are merged into a Map in the driver. */
-  reduceByKeyLocally<K, V extends Inferred>(this: RDD<Pair<K, V>>, f: (a: V, b: V) => NoInfer<V>): Promise<Map<K, V>> {
+  reduceByKeyLocally<K, V extends Inferred>(
+    this: RDD<Pair<K, V>>,
+    f: (a: V, b: V) => NoInfer<V>,
+  ): Promise<Map<K, V>> {
     return this.act("reduceByKeyLocally", async (action) => {
       const combined = combineInPlace(action.call, this.lineage, reducing(action.call.fn(f)));
       const merged = new ValueMap<K, V>();
@@ -176,12 +214,18 @@ export abstract class ActionFunctions<out T> extends JoinFunctions<T> {
   /** The values of one key. With a partitioner, only that key's partition is computed. */
   lookup<K, V>(this: RDD<Pair<K, V>>, key: NoInfer<K>): Promise<V[]> {
     return this.act("lookup", async (action) => {
-      const matching = [steps.fused("checkPair"), steps.made("filter", "hasKey", key), steps.fused("values")];
+      const matching = [
+        steps.fused("checkPair"),
+        steps.made("filter", "hasKey", key),
+        steps.fused("values"),
+      ];
       const job = action.prepare(this.lineage, matching);
       // A range partitioner knows its bounds only once the plan is complete.
       await job.plan();
       const { partitioner } = this;
-      return job.results({ partitions: partitioner?.numPartitions ? [partitioner.getPartition(key)] : undefined });
+      return job.results({
+        partitions: partitioner?.numPartitions ? [partitioner.getPartition(key)] : undefined,
+      });
     });
   }
 }
@@ -191,11 +235,17 @@ async function reduce<T>(action: Action, lineage: Lineage, f: (a: T, b: T) => T)
   return refuseEmpty(action.call, results).reduce((a, b) => notPromise(f(a, b)));
 }
 
-async function aggregate<U>(action: Action, lineage: Lineage, zero: U, seqOp: unknown, combOp: (a: U, b: U) => U): Promise<U> {
+async function aggregate<U>(
+  action: Action,
+  lineage: Lineage,
+  zero: U,
+  seqOp: unknown,
+  combOp: (a: U, b: U) => U,
+): Promise<U> {
   const { call } = action;
   call.fn(combOp);
   const job = action.prepare(lineage, [steps.fold(call.fn(seqOp), zero)]);
-  const start = copier(zero, call.engine.functions.classes)();
+  const start = copier(zero as U, call.engine.functions.classes)();
   return (await job.results<U>()).reduce((a, b) => notPromise(combOp(a, b)), start);
 }
 

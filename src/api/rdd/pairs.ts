@@ -1,4 +1,9 @@
-import { addToSketch, emptySketch, estimateDistinct, mergeSketches } from "../../operators/sketch.ts";
+import {
+  addToSketch,
+  emptySketch,
+  estimateDistinct,
+  mergeSketches,
+} from "../../operators/sketch.ts";
 import type { Partitioner } from "../../plan/partitioner.ts";
 import { steps } from "../../plan/steps.ts";
 import type { Call } from "../engine/call.ts";
@@ -7,7 +12,7 @@ import { isPartitionedBy, partitionerFor, shuffled } from "../operators/partitio
 import { sortByKey } from "../operators/partitions.ts";
 import { type Fractions, sampleByKey, sampleByKeyExact } from "../operators/sampling.ts";
 import type { RDD } from "../rdd.ts";
-import type { Inferred, Pair, Partitioning } from "../types.ts";
+import type { Inferred, Pair, Partitioning, Zero } from "../types.ts";
 import { WideFunctions } from "./wide.ts";
 
 const KEEP = { keepsPartitioner: true };
@@ -30,7 +35,10 @@ export abstract class PairRDDFunctions<out T> extends WideFunctions<T> {
   }
 
   /** Applies `f` to each value, and pairs the key with each record that it returns. */
-  flatMapValues<K, V, U extends Inferred>(this: RDD<Pair<K, V>>, f: (value: V) => Iterable<U>): RDD<[K, U]> {
+  flatMapValues<K, V, U extends Inferred>(
+    this: RDD<Pair<K, V>>,
+    f: (value: V) => Iterable<U>,
+  ): RDD<[K, U]> {
     return this.step("flatMapValues", (call) => steps.fused("flatMapValues", call.fn(f)), KEEP);
   }
 
@@ -39,13 +47,26 @@ export abstract class PairRDDFunctions<out T> extends WideFunctions<T> {
    *
    * @example words.map((word) => [word, 1]).reduceByKey((a, b) => a + b)
    */
-  reduceByKey<K, V extends Inferred>(this: RDD<Pair<K, V>>, f: (a: V, b: V) => NoInfer<V>, partitioning?: Partitioning): RDD<[K, V]> {
-    return this.transform("reduceByKey", (call) => combineByKey(call, this.lineage, reducing(f), partitioning));
+  reduceByKey<K, V extends Inferred>(
+    this: RDD<Pair<K, V>>,
+    f: (a: V, b: V) => NoInfer<V>,
+    partitioning?: Partitioning,
+  ): RDD<[K, V]> {
+    return this.transform("reduceByKey", (call) =>
+      combineByKey(call, this.lineage, reducing(f), partitioning),
+    );
   }
 
   /** Like `reduceByKey`, starting from a copy of `zero` for each key in each partition. */
-  foldByKey<K, V extends Inferred>(this: RDD<Pair<K, V>>, zero: NoInfer<V>, f: (a: V, b: V) => NoInfer<V>, partitioning?: Partitioning): RDD<[K, V]> {
-    return this.transform("foldByKey", (call) => combineByKey(call, this.lineage, { zero: [zero], ...reducing(f) }, partitioning));
+  foldByKey<K, V extends Inferred>(
+    this: RDD<Pair<K, V>>,
+    zero: NoInfer<V>,
+    f: (a: V, b: V) => NoInfer<V>,
+    partitioning?: Partitioning,
+  ): RDD<[K, V]> {
+    return this.transform("foldByKey", (call) =>
+      combineByKey(call, this.lineage, { zero: [zero], ...reducing(f) }, partitioning),
+    );
   }
 
   /**
@@ -53,15 +74,20 @@ export abstract class PairRDDFunctions<out T> extends WideFunctions<T> {
    *
    * @example scores.aggregateByKey([0, 0], ([sum, n], x) => [sum + x, n + 1], (a, b) => [a[0] + b[0], a[1] + b[1]])
    */
-  aggregateByKey<K, V, U extends Inferred>(
+  aggregateByKey<K, V, U>(
     this: RDD<Pair<K, V>>,
-    zero: U,
+    zero: Zero<U>,
     seqOp: (total: U, value: V) => U,
     combOp: (a: U, b: U) => U,
     partitioning?: Partitioning,
   ): RDD<[K, U]> {
     return this.transform("aggregateByKey", (call) =>
-      combineByKey(call, this.lineage, { zero: [zero], mergeValue: seqOp, mergeCombiners: combOp }, partitioning),
+      combineByKey(
+        call,
+        this.lineage,
+        { zero: [zero], mergeValue: seqOp, mergeCombiners: combOp },
+        partitioning,
+      ),
     );
   }
 
@@ -74,17 +100,28 @@ export abstract class PairRDDFunctions<out T> extends WideFunctions<T> {
     partitioning?: Partitioning,
   ): RDD<[K, C]> {
     return this.transform("combineByKey", (call) =>
-      combineByKey(call, this.lineage, { create: call.fn(createCombiner), mergeValue, mergeCombiners }, partitioning),
+      combineByKey(
+        call,
+        this.lineage,
+        { create: call.fn(createCombiner), mergeValue, mergeCombiners },
+        partitioning,
+      ),
     );
   }
 
   /** Gathers each key's values in an array, which has to fit in memory. */
   groupByKey<K, V>(this: RDD<Pair<K, V>>, partitioning?: Partitioning): RDD<[K, V[]]> {
-    return this.transform("groupByKey", (call) => groupByKey(call, this.lineage, partitionerFor(call, partitioning, [this.lineage])));
+    return this.transform("groupByKey", (call) =>
+      groupByKey(call, this.lineage, partitionerFor(call, partitioning, [this.lineage])),
+    );
   }
 
   /** Estimates how many distinct values each key has, to within about `relativeSD`. */
-  countApproxDistinctByKey<K>(this: RDD<Pair<K, unknown>>, relativeSD = 0.05, partitioning?: Partitioning): RDD<[K, number]> {
+  countApproxDistinctByKey<K>(
+    this: RDD<Pair<K, unknown>>,
+    relativeSD = 0.05,
+    partitioning?: Partitioning,
+  ): RDD<[K, number]> {
     return this.transform("countApproxDistinctByKey", (call) => {
       const zero = [emptySketch(checkAccuracy(call, relativeSD))] as const;
       const aggregator = { zero, mergeValue: addToSketch, mergeCombiners: mergeSketches };
@@ -102,14 +139,28 @@ export abstract class PairRDDFunctions<out T> extends WideFunctions<T> {
   }
 
   /** Sorts by key, across all partitions. Pairs with equal keys keep their order. */
-  sortByKey<P extends Pair<unknown, unknown>>(this: RDD<P>, ascending = true, numPartitions?: number): RDD<P> {
-    return this.transform("sortByKey", (call) => sortByKey(call, this.lineage, ascending, numPartitions));
+  sortByKey<P extends Pair<unknown, unknown>>(
+    this: RDD<P>,
+    ascending = true,
+    numPartitions?: number,
+  ): RDD<P> {
+    return this.transform("sortByKey", (call) =>
+      sortByKey(call, this.lineage, ascending, numPartitions),
+    );
   }
 
   /** Moves each pair to its key's partition, and sorts each partition by key, in one shuffle. */
-  repartitionAndSortWithinPartitions<P extends Pair<unknown, unknown>>(this: RDD<P>, partitioning: Partitioning): RDD<P> {
+  repartitionAndSortWithinPartitions<P extends Pair<unknown, unknown>>(
+    this: RDD<P>,
+    partitioning: Partitioning,
+  ): RDD<P> {
     return this.transform("repartitionAndSortWithinPartitions", (call) =>
-      shuffled(call, { kind: "sort", ascending: true }, this.lineage, givenPartitioner(call, partitioning, this)),
+      shuffled(
+        call,
+        { kind: "sort", ascending: true },
+        this.lineage,
+        givenPartitioner(call, partitioning, this),
+      ),
     );
   }
 
@@ -120,13 +171,27 @@ export abstract class PairRDDFunctions<out T> extends WideFunctions<T> {
   }
 
   /** Like `sample`, with a fraction for each key. */
-  sampleByKey<P extends Pair<unknown, unknown>>(this: RDD<P>, withReplacement: boolean, fractions: Fractions<P[0]>, seed?: number): RDD<P> {
-    return this.transform("sampleByKey", (call) => sampleByKey(call, this.lineage, withReplacement, fractions, seed));
+  sampleByKey<P extends Pair<unknown, unknown>>(
+    this: RDD<P>,
+    withReplacement: boolean,
+    fractions: Fractions<P[0]>,
+    seed?: number,
+  ): RDD<P> {
+    return this.transform("sampleByKey", (call) =>
+      sampleByKey(call, this.lineage, withReplacement, fractions, seed),
+    );
   }
 
   /** Takes exactly each key's fraction of its pairs, rounded up. An action first counts them. */
-  sampleByKeyExact<P extends Pair<unknown, unknown>>(this: RDD<P>, withReplacement: boolean, fractions: Fractions<P[0]>, seed?: number): RDD<P> {
-    return this.transform("sampleByKeyExact", (call) => sampleByKeyExact(call, this.lineage, withReplacement, fractions, seed));
+  sampleByKeyExact<P extends Pair<unknown, unknown>>(
+    this: RDD<P>,
+    withReplacement: boolean,
+    fractions: Fractions<P[0]>,
+    seed?: number,
+  ): RDD<P> {
+    return this.transform("sampleByKeyExact", (call) =>
+      sampleByKeyExact(call, this.lineage, withReplacement, fractions, seed),
+    );
   }
 }
 

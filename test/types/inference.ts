@@ -1,0 +1,131 @@
+// Never run. It must compile, and each @ts-expect-error marks a line that must not.
+import { HashPartitioner, type RDD, SparkContext, StorageLevel } from "vonk";
+import { z } from "zod";
+
+type Same<A, B> =
+  (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
+declare function is<Expected>(): <Actual>(
+  actual: Actual,
+  ...proof: Same<Actual, Expected> extends true ? [] : [never]
+) => void;
+
+const sc = new SparkContext();
+const words = sc.textFile("book.txt").flatMap((line) => line.split(" "));
+const ones = words.map((word) => [word, 1]);
+const lengths = sc.parallelize([["a", true]]);
+
+is<RDD<string>>()(words);
+is<RDD<number>>()(sc.parallelize([1, 2]));
+is<RDD<number>>()(words.map(() => 1));
+is<RDD<[string, string]>>()(
+  ones.aggregateByKey(
+    "",
+    (text, x) => text + x,
+    (a, b) => a + b,
+  ),
+);
+is<RDD<[string, number]>>()(ones);
+is<RDD<[string, boolean]>>()(lengths);
+is<RDD<[string, number]>>()(ones.reduceByKey((a, b) => a + b, new HashPartitioner(2)));
+is<RDD<[string, number]>>()(
+  ones
+    .foldByKey(0, (a, b) => a + b)
+    .sortByKey()
+    .persist(StorageLevel.DISK_ONLY),
+);
+is<RDD<[string, number[]]>>()(ones.groupByKey());
+is<RDD<[string, number]>>()(words.flatMap((word) => [[word, 1]]));
+is<RDD<[[string, number], string]>>()(words.keyBy((word) => [word, word.length]));
+is<RDD<[string, [number, number]]>>()(
+  words.map((word) => [word, [1, 2]]).reduceByKey((a, b) => [a[0] + b[0], a[1] + b[1]]),
+);
+is<RDD<[string, [number, number]]>>()(
+  ones.aggregateByKey(
+    [0, 0],
+    ([sum, n], x) => [sum + x, n + 1],
+    (a, b) => [a[0] + b[0], a[1] + b[1]],
+  ),
+);
+is<RDD<[string, [number, number]]>>()(
+  ones.combineByKey(
+    (x) => [x, 1],
+    ([sum, n], x) => [sum + x, n + 1],
+    (a, b) => [a[0] + b[0], a[1] + b[1]],
+  ),
+);
+is<RDD<[string, number[]]>>()(
+  ones.aggregateByKey(
+    [] as number[],
+    (all, x) => [...all, x],
+    (a, b) => a.concat(b),
+  ),
+);
+is<RDD<[string, Set<number>]>>()(
+  ones.aggregateByKey(
+    new Set<number>(),
+    (all, x) => all.add(x),
+    (a, b) => new Set([...a, ...b]),
+  ),
+);
+
+is<RDD<[string, [number, boolean]]>>()(ones.join(lengths));
+is<RDD<[string, [number, boolean | null]]>>()(ones.leftOuterJoin(lengths));
+is<RDD<[string, [number | null, boolean | null]]>>()(ones.fullOuterJoin(lengths, 4));
+is<RDD<[string, [number[], boolean[]]]>>()(ones.cogroup(lengths));
+is<RDD<[string, [number[], boolean[], number[]]]>>()(ones.cogroup(lengths, ones, 4));
+is<RDD<[string, number]>>()(ones.subtractByKey(lengths));
+is<RDD<[string, number]>>()(words.zipPartitions(ones, (a, b) => [[[...a][0], [...b][0][1]]]));
+is<RDD<string>>()(sc.emptyRDD().union(words));
+is<RDD<string>>()(sc.union([words, words]));
+is<RDD<string>>()(sc.parallelize(["a", null]).filter((word) => word !== null));
+is<RDD<[string, number]>>()(words.mapAsync(async (word) => [word, 1]));
+is<RDD<number>>()(
+  words.mapPartitions(async function* (all) {
+    for (const word of all) yield word.length;
+  }),
+);
+is<RDD<unknown>>()(words.map((word): unknown => JSON.parse(word)));
+
+is<Promise<Map<string, number>>>()(ones.countByKey());
+is<Promise<number[]>>()(ones.lookup("a"));
+is<Promise<[string, number]>>()(ones.reduce((a, b) => [a[0], a[1] + b[1]]));
+is<Promise<number>>()(
+  words.aggregate(
+    0,
+    (n, word) => n + word.length,
+    (a, b) => a + b,
+  ),
+);
+is<Promise<[number[], number[]]>>()(ones.values().histogram(4));
+is<Promise<number[]>>()(sc.runJob(words, async (all) => [...all].length));
+
+const Order = z.object({ id: z.number() });
+is<RDD<{ id: number }>>()(sc.jsonLines("orders", { parse: Order.parse }));
+is<RDD<[string, string]>>()(sc.textFile("logs", { withPath: true }));
+is<RDD<string[]>>()(sc.csv("rows", { header: false }));
+is<RDD<string>>()(sc.csv<{ name: string }>("rows").map((row) => row.name));
+
+export function frequencies<T>(records: RDD<T>): RDD<[T, number]> {
+  return records.map((record): [T, number] => [record, 1]).reduceByKey((a, b) => a + b);
+}
+
+export function largest<K, V>(pairs: RDD<[K, V]>, pick: (a: V, b: V) => V): RDD<[K, V]> {
+  return pairs.reduceByKey(pick).mapValues((value) => value);
+}
+
+// @ts-expect-error The records are no pairs.
+words.reduceByKey((a, b) => a + b);
+// @ts-expect-error Triples are no pairs either.
+words.map((word) => [word, 1, 2]).groupByKey();
+// @ts-expect-error The function changes the value's type.
+ones.reduceByKey((a, b) => `${a}${b}`);
+// @ts-expect-error The keys have different types.
+ones.join(sc.range(0, 9).keyBy((x) => x));
+// @ts-expect-error The records are no numbers.
+words.sum();
+// @ts-expect-error An action has to be awaited.
+words.collect().map(String);
+// @ts-expect-error The function gives no iterable.
+words.flatMap((word) => word.length);
+// @ts-expect-error Callbacks get no index.
+words.map((word, index) => [word, index]);
