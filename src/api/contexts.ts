@@ -5,6 +5,12 @@ import type { SparkContext } from "./context.ts";
 
 const active = new Set<SparkContext>();
 let factory: BackendFactory = createBackend;
+let hasMadeOne = false;
+
+/** Whether this process has ever had a context. */
+export function hasMadeContext(): boolean {
+  return hasMadeOne;
+}
 
 export function activeContexts(): SparkContext[] {
   return [...active];
@@ -22,6 +28,7 @@ export function backendFactory(): BackendFactory {
 export function addContext(context: SparkContext): void {
   if (active.size === 0) process.on("beforeExit", stopAll).on("exit", stopAllNow);
   active.add(context);
+  hasMadeOne = true;
 }
 
 export function removeContext(context: SparkContext): void {

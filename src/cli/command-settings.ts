@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { setSubmitDefaults, SparkConf } from "../api/conf.ts";
 import { parseValue, type ValueKind } from "../api/setting-values.ts";
 import { readSettings, SETTINGS, type Settings } from "../api/settings.ts";
+import { parseMaster } from "../backend/master.ts";
 import { prepareReportPath } from "../console/report/report-file.ts";
 import { UsageError } from "./exit.ts";
 import { SETTING_OPTIONS, type RunOptions } from "./options.ts";
@@ -22,6 +23,7 @@ export function applySettings(options: RunOptions, defaultAppName: string): Sett
       ]),
     );
     const settings = readSettings(new SparkConf());
+    parseMaster(settings.master);
     if (settings.report !== undefined) prepareReportPath(settings.report);
     return settings;
   } catch (error) {

@@ -1,5 +1,6 @@
 import { SparkContext } from "../api/context.ts";
 import { Evaluator } from "./evaluate/evaluator.ts";
+import { tell } from "./messages.ts";
 import type { PrintOptions } from "./options.ts";
 import { printResult } from "./print-result.ts";
 import { finishForgottenActions, runToEnd } from "./run-to-end.ts";
@@ -8,10 +9,12 @@ import { finishForgottenActions, runToEnd } from "./run-to-end.ts";
 export function evalCommand(text: string, files: string[], options: PrintOptions): Promise<void> {
   return runToEnd(async () => {
     const sc = new SparkContext();
-    // Made only if it is named, so that other RDDs count from 0.
-    const given = /\blines\b/.test(text)
-      ? { sc, lines: sc.textFile(files.length > 0 ? files : "-") }
-      : { sc };
+    const given: Record<string, unknown> = { sc };
+    // Made only if it is named, so that otherwise the user's RDDs count from 0.
+    if (/\blines\b/.test(text)) given.lines = sc.textFile(files.length > 0 ? files : "-");
+    else if (files.length > 0) {
+      tell("warning", `${files[0]} is not read, since the expression does not use lines.`);
+    }
     const { value } = await new Evaluator(given).evaluate(text, {
       fileName: "<eval>",
       firstLine: 1,

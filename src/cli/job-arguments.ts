@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, type Stats, statSync } from "node:fs";
 import { extname, resolve } from "node:path";
 import { UsageError } from "./exit.ts";
 import { tell } from "./messages.ts";
@@ -8,8 +8,8 @@ const JOB_EXTENSIONS = [".ts", ".js", ".mts", ".mjs", ".cts", ".cjs", ".tsx", ".
 
 /** The job file's absolute path. Throws a UsageError if `name` is not a job file. */
 export function findJobFile(name: string): string {
-  const statsOf = (path: string): ReturnType<typeof statSync> =>
-    statSync(path, { throwIfNoEntry: false });
+  const statsOf = (path: string): Stats | undefined =>
+    existsSync(path) ? statSync(path) : undefined;
   const extension = extname(name);
   if ([".jar", ".py", ".scala", ".R"].includes(extension)) {
     throw new UsageError(`${name} is a job for spark-submit. vonk runs .ts and .js files.`);
@@ -35,7 +35,7 @@ export function findJobFile(name: string): string {
 /** What the job gets: everything after its file but a `--`, before which vonk's options earn a hint. */
 export function jobArguments(args: readonly string[]): string[] {
   const separator = args.includes("--") ? args.indexOf("--") : args.length;
-  const misplaced = args.slice(0, separator).find(isVonkOption);
+  const misplaced = args.slice(0, separator).find((it) => it === "--help" || isVonkOption(it));
   if (misplaced !== undefined) {
     tell(
       "hint",

@@ -1,6 +1,7 @@
 import { preview, recordBlocks } from "../api/printing.ts";
 import { RDD } from "../api/rdd.ts";
 import { printRecords, type RecordBlocks } from "../console/results/print.ts";
+import { SparkException } from "../records/errors.ts";
 import { compare } from "../records/order.ts";
 import { remark } from "./messages.ts";
 import type { PrintOptions } from "./options.ts";
@@ -20,6 +21,11 @@ export async function printResult(result: unknown, options: PrintOptions): Promi
       stream: stdout,
     });
   if (!(result instanceof RDD)) refuseUnfinishedValues(result);
+  else if (result.engine.isStopped) {
+    throw new SparkException(
+      "The job returned an RDD after stopping its context. Leave out sc.stop().",
+    );
+  }
   if (!isCollection) return print([[result]]);
 
   const chosen = await choose(result instanceof Map ? [...result] : result, options);

@@ -17,7 +17,7 @@ import { VERSION } from "../api/version.ts";
 export function createProgram(): Command {
   const program = new Command("vonk")
     .description("Apache Spark's RDD engine for TypeScript.")
-    .version(VERSION, "--version", "print vonk's version")
+    .version(VERSION, "-v, --version", "print vonk's version")
     .enablePositionalOptions()
     .configureOutput({
       outputError: (text) => tell("error", text.replace(/^error: /, "").trimEnd()),
@@ -108,12 +108,17 @@ export function createProgram(): Command {
   return program;
 }
 
-/** Catches the two ways in which people leave out or misplace the command's name. */
+/** Catches the usual ways in which people leave out or misplace a command's name. */
 export function checkCommandComesFirst([first = "", ...rest]: readonly string[]): void {
+  if (first === "shell" && rest.length === 1 && !rest[0].startsWith("-")) {
+    throw new UsageError(
+      `The shell takes no file. Write vonk shell < ${rest[0]}, or .load it there.`,
+    );
+  }
   if (/\.[cm]?[jt]s$/.test(first)) {
     throw new UsageError(`To run a job, write: vonk submit ${[first, ...rest].join(" ")}`);
   }
-  if (isVonkOption(first)) {
+  if (isVonkOption(first) && (first !== "-v" || rest.length > 0)) {
     throw new UsageError(`Options come after the command, as in: vonk submit ${first} … job.ts`);
   }
 }

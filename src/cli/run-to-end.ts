@@ -1,33 +1,45 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { activeContexts } from "../api/contexts.ts";
+import { activeContexts, hasMadeContext } from "../api/contexts.ts";
 import { SparkException } from "../records/errors.ts";
 import { EXIT, exitAfterOutput } from "./exit.ts";
 import { fail, onUncaughtError } from "./failure.ts";
+import { JOB_FORM } from "./job-file.ts";
 import { tell } from "./messages.ts";
 
 const POLL_MS = 10;
 
 /** Runs a command's work, stops the contexts that it leaves, and ends the process. */
 export async function runToEnd(work: () => Promise<void>): Promise<void> {
-  onUncaughtError(fail);
+  const failWithHint = (error: unknown): void => fail(error, hintAbout(error));
+  onUncaughtError(failWithHint);
   failIfStuck();
-  await work();
-  await stopAndExit(Number(process.exitCode ?? EXIT.done));
+  await work().then(stopAndExit, failWithHint);
+}
+
+export async function stopAndExit(): Promise<void> {
+  await Promise.all(activeContexts().map((sc) => sc.stop()));
+  exitAfterOutput(Number(process.exitCode ?? EXIT.done));
 }
 
 /** Stopping the context now would cancel a `saveAsTextFile` that only lacks its `await`. */
 export async function finishForgottenActions(): Promise<void> {
-  const running = (): string[] =>
-    activeContexts().flatMap(({ engine }) => [...engine.unsettled].map(({ site }) => site));
-  const [site] = running();
+  const [site] = runningActions();
   if (site === undefined) return;
   tell("hint", `${site} is still running after the job has returned. Put await before it.`);
-  while (running().length > 0) await sleep(POLL_MS);
+  while (runningActions().length > 0) await sleep(POLL_MS);
 }
 
-export async function stopAndExit(status: number): Promise<void> {
-  await Promise.all(activeContexts().map((sc) => sc.stop()));
-  exitAfterOutput(status);
+function runningActions(): string[] {
+  return activeContexts().flatMap(({ engine }) => [...engine.unsettled].map(({ site }) => site));
+}
+
+function hintAbout(error: unknown): string | undefined {
+  if (error instanceof ReferenceError && error.message === "sc is not defined") {
+    return hasMadeContext() ? undefined : `A job gets sc as an argument: ${JOB_FORM}`;
+  }
+  const site = runningActions().at(-1);
+  if (!(error instanceof TypeError) || site === undefined) return undefined;
+  return `${site} gives a promise, and was still running. Is an await missing before it?`;
 }
 
 /** Node ends a process that has nothing left to wait for, and would call that a success. */

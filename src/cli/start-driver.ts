@@ -1,5 +1,6 @@
 import { SparkConf } from "../api/conf.ts";
 import { prelaunchExecutors } from "../backend/local/launch.ts";
+import { parseMaster } from "../backend/master.ts";
 import { loadDashboard } from "../console/dashboard/attach.ts";
 import { applySettings } from "./command-settings.ts";
 import { showWholeErrors } from "./error-text.ts";
@@ -25,12 +26,9 @@ export async function startDriver(options: RunOptions, role: DriverRole): Promis
     const { relaunchIfHeapIsTooSmall } = await import("./relaunch.ts");
     if (await relaunchIfHeapIsTooSmall(settings.driverMemory)) return false;
   }
-  if (role.runsTasks !== false && !settings.inProcess && /^local(\[|$)/.test(settings.master)) {
-    const hasOneExecutor = /^local(\[1[,\]]|$)/.test(settings.master);
-    prelaunchExecutors({
-      executorMemory: settings.executorMemory,
-      count: hasOneExecutor ? 1 : undefined,
-    });
+  const master = parseMaster(settings.master);
+  if (role.runsTasks !== false && !settings.inProcess && master.kind === "local") {
+    prelaunchExecutors({ executorMemory: settings.executorMemory, count: master.executors });
   }
 
   process.on("SIGTERM", () => exitSoon(EXIT.terminated));

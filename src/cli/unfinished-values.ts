@@ -30,6 +30,9 @@ function troubleWith(value: unknown): string | undefined {
   if (value instanceof RDD)
     return "an RDD. Return it on its own, or put await rdd.collect() in its place.";
   if (value instanceof SparkContext) return "the SparkContext, which has nothing to print.";
+  if (/ (Iterator|Helper)]$|Generator]$/.test(Object.prototype.toString.call(value))) {
+    return "an iterator. Put its values in an array, or return an RDD.";
+  }
   if (typeof value === "function") return `a function. Did you mean to call it: ${value.name}()?`;
   return undefined;
 }

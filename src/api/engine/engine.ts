@@ -85,6 +85,10 @@ export class Engine {
     );
   }
 
+  get hasRdds(): boolean {
+    return this.nextRddId > 0;
+  }
+
   newRddId(): number {
     return this.nextRddId++;
   }

@@ -4,6 +4,7 @@ import type { Lineage } from "../../plan/lineage.ts";
 import { sliceBounds } from "../../plan/plan.ts";
 import { BlockWriter } from "../../records/codec/blocks.ts";
 import type { Block } from "../../records/codec/format.ts";
+import { SparkException } from "../../records/errors.ts";
 import type { Call } from "../engine/call.ts";
 
 export function parallelize(call: Call, data: Iterable<unknown>, numSlices: number): Lineage {
@@ -35,7 +36,13 @@ export function parallelize(call: Call, data: Iterable<unknown>, numSlices: numb
   });
 }
 
-export function range(call: Call, start: number, end: number, step: number, slices: number): Lineage {
+export function range(
+  call: Call,
+  start: number,
+  end: number,
+  step: number,
+  slices: number,
+): Lineage {
   for (const [what, value] of Object.entries({ start, end, step })) {
     call.require(Number.isSafeInteger(value), `The ${what} must be a whole number`, value);
   }
@@ -83,7 +90,15 @@ export function files(
   const paths = typeof path === "string" ? path : [...path];
   const least = minPartitions ?? Math.min(backend.defaultParallelism, 2);
   let listed: InputPartition[] | undefined;
-  const splits = (): InputPartition[] => (listed ??= backend.listInput(paths, spec, least));
+  const splits = (): InputPartition[] => {
+    try {
+      return (listed ??= backend.listInput(paths, spec, least));
+    } catch (error) {
+      // Files are listed once an action needs them, which may be far from this call.
+      if (!(error instanceof SparkException)) throw error;
+      throw new SparkException(`${call.site}: ${error.message}`, { cause: error.cause });
+    }
+  };
   const source = call.node({
     className: CLASS_NAMES[format] ?? "HadoopRDD",
     dependencies: [],

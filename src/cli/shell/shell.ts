@@ -8,7 +8,6 @@ import { SparkException } from "../../records/errors.ts";
 import { errorText } from "../error-text.ts";
 import { Evaluator, type Outcome } from "../evaluate/evaluator.ts";
 import { isUnfinished } from "../evaluate/syntax.ts";
-import { EXIT } from "../exit.ts";
 import { onUncaughtError } from "../failure.ts";
 import { remark, tell } from "../messages.ts";
 import { stopAndExit } from "../run-to-end.ts";
@@ -35,7 +34,7 @@ Tab          complete a name`;
 /** `vonk shell`: reads statements from a terminal or a pipe, runs each and prints its value. */
 export async function runShell(isInteractive: boolean): Promise<void> {
   await new Shell(isInteractive).run();
-  await stopAndExit(EXIT.done);
+  await stopAndExit();
 }
 
 class Shell {
