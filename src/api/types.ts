@@ -14,4 +14,4 @@ export type Inferred = [Inferred, ...Inferred[]] | {} | null | undefined | void;
 export type Records<T> = Iterable<T> | AsyncIterable<T> | Promise<Iterable<T> | AsyncIterable<T>>;
 
 /** A `U`. The tuple is there so that `[0, 0]` is inferred as one, while `0` stays a number. */
-export type Zero<U> = U | [never];
+export type Total<U> = U | [never];

@@ -16,7 +16,7 @@ import {
 import { oneByOne, refuseEmpty, streamBlocks, take, takeExtremes } from "../operators/fetching.ts";
 import { takeSample } from "../operators/sampling.ts";
 import type { RDD } from "../rdd.ts";
-import type { Inferred, Pair, Zero } from "../types.ts";
+import type { Inferred, Pair, Total } from "../types.ts";
 import { JoinFunctions } from "./joins.ts";
 import { checkAccuracy } from "./pairs.ts";
 
@@ -139,8 +139,8 @@ export abstract class ActionFunctions<out T> extends JoinFunctions<T> {
   /** Like `aggregate`, merging in up to `depth` rounds, so that the driver gets only a few results. */
   treeAggregate<U>(
     zero: U,
-    seqOp: (total: U, record: T) => U,
-    combOp: (a: U, b: U) => U,
+    seqOp: (total: U, record: T) => Total<U>,
+    combOp: (a: U, b: U) => Total<U>,
     depth = 2,
   ): Promise<U> {
     return this.act("treeAggregate", (action) => {
@@ -240,13 +240,13 @@ async function aggregate<U>(
   lineage: Lineage,
   zero: U,
   seqOp: unknown,
-  combOp: (a: U, b: U) => U,
+  combOp: (a: U, b: U) => Total<U>,
 ): Promise<U> {
   const { call } = action;
   call.fn(combOp);
   const job = action.prepare(lineage, [steps.fold(call.fn(seqOp), zero)]);
   const start = copier(zero as U, call.engine.functions.classes)();
-  return (await job.results<U>()).reduce((a, b) => notPromise(combOp(a, b)), start);
+  return (await job.results<U>()).reduce((a, b) => notPromise(combOp(a, b) as U), start);
 }
 
 async function collectAsMap<K, V>(action: Action, lineage: Lineage): Promise<Map<K, V>> {

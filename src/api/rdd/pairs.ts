@@ -12,7 +12,7 @@ import { isPartitionedBy, partitionerFor, shuffled } from "../operators/partitio
 import { sortByKey } from "../operators/partitions.ts";
 import { type Fractions, sampleByKey, sampleByKeyExact } from "../operators/sampling.ts";
 import type { RDD } from "../rdd.ts";
-import type { Inferred, Pair, Partitioning, Zero } from "../types.ts";
+import type { Inferred, Pair, Partitioning, Total } from "../types.ts";
 import { WideFunctions } from "./wide.ts";
 
 const KEEP = { keepsPartitioner: true };
@@ -76,9 +76,9 @@ export abstract class PairRDDFunctions<out T> extends WideFunctions<T> {
    */
   aggregateByKey<K, V, U>(
     this: RDD<Pair<K, V>>,
-    zero: Zero<U>,
-    seqOp: (total: U, value: V) => U,
-    combOp: (a: U, b: U) => U,
+    zero: Total<U>,
+    seqOp: (total: U, value: V) => Total<U>,
+    combOp: (a: U, b: U) => Total<U>,
     partitioning?: Partitioning,
   ): RDD<[K, U]> {
     return this.transform("aggregateByKey", (call) =>

@@ -1,0 +1,67 @@
+import { expect } from "chai";
+import fc from "fast-check";
+import { inspect } from "node:util";
+import { decodeRecords, encodeRecords } from "../../../src/records/codec/blocks.ts";
+import { isIntact } from "../../../src/shuffle/block-file.ts";
+import { anyValue } from "../../support/values.ts";
+
+const NO_CLASSES: any = {};
+const roundTrip = (records) => decodeRecords<any>(encodeRecords(records, NO_CLASSES), NO_CLASSES);
+const exactly = (value) =>
+  inspect(value, { depth: null, maxArrayLength: null, maxStringLength: null });
+
+describe("the block codec", () => {
+  it("gives any values back as they were", () => {
+    const property = fc.property(fc.array(anyValue), (records) => {
+      expect(exactly(roundTrip(records))).to.equal(exactly(records));
+    });
+    fc.assert(property, { seed: 1, numRuns: 500 });
+  });
+
+  it("keeps strings of every length, narrow, wide and broken", () => {
+    const lengths = [...Array(70).keys(), 126, 127, 128, 255, 256, 70_000];
+    const texts = lengths.flatMap((n) =>
+      ["a", "é", "\0", "ж", "\ud800"].map((last) => "x".repeat(n) + last),
+    );
+    expect(roundTrip(texts)).to.deep.equal(texts);
+  });
+
+  it("keeps -0, NaN, undefined, a Buffer and an own __proto__", () => {
+    const records = [
+      -0,
+      NaN,
+      undefined,
+      Buffer.from("hi"),
+      JSON.parse('{"__proto__":1,"a\\"}":2}'),
+    ];
+    expect(exactly(roundTrip(records))).to.equal(exactly(records));
+  });
+
+  it("keeps objects of more shapes than it has numbers for", () => {
+    const records = Array.from({ length: 6000 }, (_, i) => ({ [`field ${i}`]: i }));
+    expect(roundTrip(records)).to.deep.equal(records);
+  });
+
+  it("keeps a record that contains itself", () => {
+    const ring: any = { name: "ring" };
+    ring.next = [ring];
+    const [copy] = roundTrip([ring]);
+    expect(copy.next[0]).to.equal(copy);
+  });
+
+  it("refuses what cannot travel", () => {
+    for (const value of [() => 1, Symbol("own"), new WeakMap(), Promise.resolve()]) {
+      expect(() => roundTrip([{ value }])).to.throw(/cannot/);
+    }
+  });
+
+  it("notices any one flipped bit", () => {
+    const [block] = encodeRecords([{ a: 1 }, "text"], NO_CLASSES);
+    expect(isIntact(block)).to.equal(true);
+    for (let bit = 0; bit < block.length * 8; bit++) {
+      expect(
+        isIntact(block.map((byte, at) => (at === bit >> 3 ? byte ^ (1 << (bit & 7)) : byte))),
+      ).to.equal(false);
+    }
+  });
+});
