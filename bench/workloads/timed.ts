@@ -16,6 +16,8 @@ export interface Arguments {
  */
 export function timed(workload: (sc: SparkContext, args: Arguments) => Promise<string>) {
   return defineJob(async (sc, [data, out, scale = "1"]) => {
+    // On a cluster, this starts the executors before the clock.
+    if (!sc.master.startsWith("local")) await sc.parallelize([1, 2], 2).count();
     const start = performance.now();
     const digest = await workload(sc, { data, out, scale: Number(scale) });
     console.log(`digest=${digest}\njob_seconds=${((performance.now() - start) / 1000).toFixed(3)}`);

@@ -1,0 +1,132 @@
+import { readFileSync } from "node:fs";
+import { FORMATS, LARGE, LIMITS, MAIN, MEMORY, UNKIND, type Workload } from "./catalogue.ts";
+import { startCluster } from "./cluster.ts";
+import {
+  confOptions,
+  LOCAL_PEERS,
+  pySpark,
+  QUIET_ON_LOOPBACK,
+  scalaSpark,
+  vonk,
+  type Contender,
+} from "./contenders.ts";
+import { MEBIBYTE } from "./figures.ts";
+import { findSpark, printedBy, type Peer } from "./installed.ts";
+import type { Race } from "./race.ts";
+import { clusterTable, enginesTable, memoryTable, pairTable, ratiosTable } from "./tables.ts";
+
+const CAP_MEBIBYTES = 256;
+
+/** Who runs a suite, or why it cannot run on this machine. */
+type Field = { contenders: Contender[]; close?(): Promise<void> } | { missing: string };
+
+export interface Suite {
+  readonly title: string;
+  readonly workloads: readonly Workload[];
+  open(peers: readonly Peer[], root: string): Field | Promise<Field>;
+  tables(races: readonly Race[]): string[];
+}
+
+function comparison(title: string, workloads: readonly Workload[], without?: Peer): Suite {
+  return {
+    title,
+    workloads,
+    open: (peers) => ({
+      contenders: [
+        vonk(),
+        ...peers.filter((peer) => peer !== without).map((peer) => LOCAL_PEERS[peer]),
+      ],
+    }),
+    tables: (races) => [ratiosTable(races), enginesTable(races)],
+  };
+}
+
+export const SUITES: Record<string, Suite> = {
+  main: comparison("The main workloads", MAIN),
+  unkind: comparison("Workloads that are unkind to the fast path", UNKIND, "spark-warm"),
+  formats: comparison(
+    "CSV and JSON Lines, against spark.read with a schema",
+    FORMATS,
+    "spark-warm",
+  ),
+  growth: {
+    title: "Ten times the input",
+    workloads: LARGE,
+    open: () => ({
+      contenders: [
+        { ...vonk(), label: "A fifth of the usual input", growth: 0.2 },
+        { ...vonk(), label: "Twice the usual input", growth: 2 },
+      ],
+    }),
+    tables: (races) => [pairTable(races)],
+  },
+  cores: {
+    title: "Two cores against one",
+    workloads: LARGE,
+    open: pinnedContenders,
+    tables: (races) => [pairTable(races)],
+  },
+  memory: {
+    title: `Larger than memory, with --executor-memory ${CAP_MEBIBYTES}m`,
+    workloads: MEMORY,
+    open: () => {
+      const capped = vonk(["--master", "local[2]", "--executor-memory", `${CAP_MEBIBYTES}m`]);
+      return { contenders: [{ ...capped, once: true }] };
+    },
+    tables: (races) => [memoryTable(races, CAP_MEBIBYTES * MEBIBYTE)],
+  },
+  limits: {
+    title: "Large plans and many files",
+    workloads: LIMITS,
+    open: () => ({ contenders: [{ ...vonk(), once: true }] }),
+    tables: (races) => [memoryTable(races)],
+  },
+  cluster: {
+    title: "The word count on a standalone cluster of two one-core workers",
+    workloads: MAIN.filter(({ name }) => name === "wordcount"),
+    open: clusterContenders,
+    tables: (races) => [clusterTable(races)],
+  },
+};
+
+function pinnedContenders(): Field {
+  if (!printedBy("taskset", "--version")) return { missing: "it needs Linux's taskset" };
+  const cores = allowedCores();
+  if (cores.length < 2) return { missing: "it needs two cores" };
+  const pinned = (label: string, count: number): Contender => ({
+    label,
+    command(workload, setting) {
+      const { argv, env } = vonk(["--master", `local[${count}]`]).command(workload, setting);
+      return { argv: ["taskset", "-c", cores.slice(0, count).join(","), ...argv], env };
+    },
+  });
+  return { contenders: [pinned("Two executors on two cores", 2), pinned("One on one core", 1)] };
+}
+
+/** A container may be given any cores, listed as in `2-3,8`. */
+function allowedCores(): number[] {
+  const list = /^Cpus_allowed_list:\s*(.*)/m.exec(readFileSync("/proc/self/status", "latin1"))![1];
+  return list.split(",").flatMap((range) => {
+    const [first, last = first] = range.split("-").map(Number);
+    return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
+  });
+}
+
+async function clusterContenders(peers: readonly Peer[], root: string): Promise<Field> {
+  const spark = findSpark();
+  if ("missing" in spark) return spark;
+  const cluster = await startCluster(root);
+  const options = [
+    ...["--master", cluster.url, "--executor-memory", "4g"],
+    ...confOptions({
+      "spark.executor.extraJavaOptions": "-XX:+UseParallelGC",
+      // No job starts until both executors are there.
+      "spark.cores.max": "2",
+      "spark.scheduler.minRegisteredResourcesRatio": "1",
+    }),
+  ];
+  const contenders = [vonk([...options, ...QUIET_ON_LOOPBACK])];
+  if (peers.includes("spark")) contenders.push(scalaSpark(options));
+  if (peers.includes("pyspark")) contenders.push(pySpark(options));
+  return { contenders, close: cluster.stop };
+}
