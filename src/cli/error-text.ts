@@ -1,16 +1,25 @@
 import { inspect, types } from "node:util";
 import { userFrames } from "../closure/frames.ts";
+import { toPath } from "../closure/owners.ts";
 import { describe } from "../records/describe.ts";
 import { SparkException } from "../records/errors.ts";
 import { UsageError } from "./exit.ts";
 
 const MOST_CAUSES = 5;
+const FRAME =
+  /^ +at (?:async )?(?:(?<name>.*?) \()?(?<file>.+?):(?<row>\d+)(?::(?<column>\d+))?\)?$/;
 
+const rewrittenFiles = new Set<string>();
 let isVerbose = false;
 
 /** From now on, errors are shown whole, with Node's and vonk's own frames. */
 export function showWholeErrors(): void {
   isVerbose = true;
+}
+
+/** For code that runs on the user's lines, but not in the user's columns. */
+export function hideColumnsOf(fileName: string): void {
+  rewrittenFiles.add(fileName);
 }
 
 /** What went wrong and where in the user's code, with none of Node's or vonk's own frames. */
@@ -31,7 +40,18 @@ export function errorText(error: unknown): string {
     const causes = [link.cause, ...(link instanceof AggregateError ? link.errors : [])];
     chain.push(...causes.filter((cause) => cause != null).slice(0, MOST_CAUSES + 1 - chain.length));
   }
-  return text;
+  const lines = text.split("\n").map(plainFrame);
+  return lines.filter((line, index) => !FRAME.test(line) || line !== lines[index - 1]).join("\n");
+}
+
+/** A frame without the words that tell a reader nothing. Any other line stays as it is. */
+function plainFrame(line: string): string {
+  const { name = "", file, row, column } = FRAME.exec(line)?.groups ?? {};
+  if (file === undefined) return line;
+  const path = toPath(file);
+  const place = rewrittenFiles.has(path) || !column ? `${path}:${row}` : `${path}:${row}:${column}`;
+  const caller = name.replace(/^Object\./, "");
+  return `    at ${/^(|<anonymous>|default)$/.test(caller) ? place : `${caller} (${place})`}`;
 }
 
 function isError(value: unknown): value is Error {

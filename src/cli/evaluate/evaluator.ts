@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { compileFunction, constants } from "node:vm";
 import * as vonk from "../../index.ts";
+import { hideColumnsOf } from "../error-text.ts";
 import { transformInput } from "../loader/load.ts";
 import { Helpers, HELPERS } from "./helpers.ts";
 import { rewrite } from "./rewrite.ts";
@@ -45,17 +46,22 @@ export class Evaluator {
     for (const name of declared) this.fromPackages.delete(name);
     for (const name of fromPackages) this.fromPackages.add(name);
     if (/\bimport\b/.test(body)) hideLoaderWarning();
-    const run = compileFunction(`"use strict"; return (async () => {${body}\n})();`, [HELPERS], {
-      filename: fileName,
-      contextExtensions: [this.variables],
-      importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
-    });
+    hideColumnsOf(fileName);
+    const withHelpers = compileFunction(
+      `"use strict"; return async () => {${body}\n};`,
+      [HELPERS],
+      {
+        filename: fileName,
+        contextExtensions: [this.variables],
+        importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
+      },
+    );
 
     const fresh = declared.filter((name) => !(name in this.variables));
     for (const name of fresh) this.variables[name] = undefined;
     const helpers = new Helpers(this.variables, signal);
     try {
-      const returned = await untilAborted(() => run(helpers), signal);
+      const returned = await untilAborted(withHelpers(helpers), signal);
       return { value: returned === undefined ? helpers.value : returned, assigned };
     } catch (error) {
       for (const name of fresh) if (this.variables[name] === undefined) delete this.variables[name];
@@ -64,12 +70,12 @@ export class Evaluator {
   }
 }
 
-/** `work` starts in a turn of its own, so that breaking off a loop in it breaks off nothing else. */
+/** `work` starts in a microtask of its own, where a loop can be broken off with no harm to the rest. */
 function untilAborted(work: () => Promise<unknown>, signal?: AbortSignal): Promise<unknown> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     if (signal) void once(signal, "abort").then(() => reject(signal.reason));
-    setImmediate(() => work().then(resolve, reject));
+    setImmediate(() => Promise.resolve().then(work).then(resolve, reject));
   });
 }
 

@@ -27,7 +27,10 @@ export class Helpers {
   checked(module: object, specifier: string, names: readonly string[]): object {
     const missing = names.find((name) => !(name in module));
     if (missing === undefined) return module;
-    const advice = "default" in module ? ` Try: import all from "${specifier}"` : "";
-    throw new SparkException(`${specifier} has no export named ${missing}.${advice}`);
+    const advice =
+      missing in Object(Reflect.get(module, "default"))
+        ? `Write: import all from "${specifier}"; const { ${missing} } = all`
+        : "If it is a type, write import type.";
+    throw new SparkException(`${specifier} has no export named ${missing}. ${advice}`);
   }
 }

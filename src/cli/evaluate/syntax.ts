@@ -3,6 +3,13 @@ import { createRequire } from "node:module";
 
 type Verdict = "whole" | "unfinished" | "wrong";
 
+const esbuild = (): typeof import("esbuild") => createRequire(import.meta.url)("esbuild");
+
+/** A terminal's Ctrl-C also ends esbuild's process. After this, the next input starts another. */
+export function forgetCompiler(): void {
+  void esbuild().stop();
+}
+
 /** Whether the text stops in the middle of a statement, so that more lines could complete it. */
 export async function isUnfinished(text: string): Promise<boolean> {
   const verdict = await verdictOn(await withObjectInBrackets(text));
@@ -17,9 +24,8 @@ export async function withObjectInBrackets(text: string): Promise<string> {
 }
 
 async function verdictOn(text: string): Promise<Verdict> {
-  const esbuild = createRequire(import.meta.url)("esbuild") as typeof import("esbuild");
   try {
-    await esbuild.transform(`${text}\n`, { loader: "ts", logLevel: "silent" });
+    await esbuild().transform(`${text}\n`, { loader: "ts", logLevel: "silent" });
     return "whole";
   } catch (error) {
     const line = (error as TransformFailure).errors?.[0]?.location?.line ?? 0;

@@ -9,9 +9,12 @@ import type { GuardData } from "./guard.ts";
 
 /** How long the driver gets to notice Ctrl-C by itself. */
 const PATIENCE_MS = 500;
+const HOOK_MS = 5000;
+/** Time for a write that was under way to end. */
+const LAST_WRITE_MS = 100;
 const MEMORY_POLL_MS = 20;
 
-const { answered, hooksKey, memoryCap, whenBusy } = workerData as GuardData;
+const { driver, DRIVER, hooksKey, memoryCap, whenBusy } = workerData as GuardData;
 const neverSet = new Int32Array(new SharedArrayBuffer(4));
 
 /** Runs `work` until SIGINT breaks it off. No other public API lets a thread hear of a signal. */
@@ -47,11 +50,16 @@ function watchMemory(): void {
 }
 
 function reportInterrupt(): void {
-  Atomics.store(answered, 0, 0);
+  const staysAt = (state: number, ms: number): boolean =>
+    Atomics.wait(driver, 0, state, ms) === "timed-out";
+  Atomics.store(driver, 0, DRIVER.asked);
   parentPort!.postMessage("SIGINT");
-  if (Atomics.wait(answered, 0, 0, PATIENCE_MS) !== "timed-out") return;
-  if (whenBusy === "exit") callHook("exitInterrupted");
-  else breakIn("Runtime.terminateExecution");
+  if (!staysAt(DRIVER.asked, PATIENCE_MS)) return;
+  if (whenBusy === "exit") return callHook("exitInterrupted");
+  callHook("prepareBreakOff");
+  if (!staysAt(DRIVER.asked, HOOK_MS) && staysAt(DRIVER.mayBeBrokenOff, LAST_WRITE_MS)) {
+    breakIn("Runtime.terminateExecution");
+  }
 }
 
 // Outside `untilInterrupted`, SIGINT kills the process with no clean-up. npx and npm pass on a

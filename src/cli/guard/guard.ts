@@ -1,4 +1,5 @@
-import { closeSync } from "node:fs";
+import { executionAsyncId } from "node:async_hooks";
+import { closeSync, writeSync } from "node:fs";
 import { Worker } from "node:worker_threads";
 import { EXIT } from "../exit.ts";
 import { tell } from "../messages.ts";
@@ -12,13 +13,17 @@ export interface GuardOptions {
 }
 
 export interface GuardData extends GuardOptions {
-  /** The driver sets its one element when it has heard of an interrupt. */
-  readonly answered: Int32Array;
+  /** Its one element is one of `DRIVER`. */
+  readonly driver: Int32Array;
+  readonly DRIVER: typeof DRIVER;
   /** The name of the global symbol under which the thread finds the driver's hooks. */
   readonly hooksKey: string;
 }
 
 const HOOKS_KEY = "vonk.guard";
+
+/** How far the driver is with an interrupt. */
+const DRIVER = { asked: 0, answered: 1, mayBeBrokenOff: 2, stuck: 3 };
 
 /**
  * Starts the thread that keeps Ctrl-C and the memory cap working while the driver is busy. The
@@ -26,7 +31,23 @@ const HOOKS_KEY = "vonk.guard";
  * listener first and keep it, or Node would take the signal back.
  */
 export function startGuard(options: GuardOptions): void {
+  const driver = new Int32Array(new SharedArrayBuffer(4));
+  const setState = (state: number): void => {
+    Atomics.store(driver, 0, state);
+    Atomics.notify(driver, 0);
+  };
+  let unmute: (() => void) | undefined;
+  let isStuck = false;
   const hooks = {
+    prepareBreakOff() {
+      if (isStuck) exitFromHook(EXIT.interrupted);
+      // Node aborts if a callback that it keeps track of, such as a timer's, never returns.
+      isStuck = executionAsyncId() !== 0;
+      if (isStuck)
+        writeSync(2, "\nThis callback cannot be broken off. Ctrl-C again leaves the shell.\n");
+      else unmute ??= muteOutput();
+      setState(isStuck ? DRIVER.stuck : DRIVER.mayBeBrokenOff);
+    },
     exitInterrupted: () => exitFromHook(EXIT.interrupted),
     checkMemory() {
       const excess = memoryExcess(options.memoryCap!);
@@ -37,8 +58,7 @@ export function startGuard(options: GuardOptions): void {
   };
   Object.defineProperty(globalThis, Symbol.for(HOOKS_KEY), { value: hooks });
 
-  const answered = new Int32Array(new SharedArrayBuffer(4));
-  const workerData: GuardData = { ...options, answered, hooksKey: HOOKS_KEY };
+  const workerData: GuardData = { ...options, driver, DRIVER, hooksKey: HOOKS_KEY };
   const thread = new Worker(new URL("./guard-thread.js", import.meta.url), {
     workerData,
     execArgv: [],
@@ -47,11 +67,20 @@ export function startGuard(options: GuardOptions): void {
     stderr: true,
   });
   thread.on("message", () => {
-    Atomics.store(answered, 0, 1);
-    Atomics.notify(answered, 0);
+    setState(DRIVER.answered);
+    unmute?.();
+    [unmute, isStuck] = [undefined, false];
     process.emit("SIGINT", "SIGINT");
   });
   thread.unref();
+}
+
+/** A stream whose write is broken off halfway never writes again. Returns the way to undo this. */
+function muteOutput(): () => void {
+  const { stdout, stderr } = process;
+  const writes = [stdout.write, stderr.write];
+  stdout.write = stderr.write = () => true;
+  return () => void ([stdout.write, stderr.write] = writes);
 }
 
 function exitFromHook(status: number): never {

@@ -53,6 +53,9 @@ function namesOf(value: unknown): string[] {
     if (!(isInstance && hasIndexes(owner))) names = names.concat(Object.getOwnPropertyNames(owner));
   }
   return names.filter(
-    (name) => name !== "constructor" && /^(?!__)[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(name),
+    (name) =>
+      name !== "constructor" &&
+      !name.endsWith("$vonk") &&
+      /^(?!__)[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(name),
   );
 }

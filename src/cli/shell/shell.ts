@@ -7,7 +7,7 @@ import { styled } from "../../console/colour.ts";
 import { SparkException } from "../../records/errors.ts";
 import { errorText } from "../error-text.ts";
 import { Evaluator, type Outcome } from "../evaluate/evaluator.ts";
-import { isUnfinished } from "../evaluate/syntax.ts";
+import { forgetCompiler, isUnfinished } from "../evaluate/syntax.ts";
 import { onUncaughtError } from "../failure.ts";
 import { remark, tell } from "../messages.ts";
 import { stopAndExit } from "../run-to-end.ts";
@@ -18,6 +18,7 @@ import { Input } from "./input.ts";
 import { readStatements, type Statement } from "./statements.ts";
 import { TerminalInput } from "./terminal-input.ts";
 
+const LAST_RESULT = "lastResult$vonk";
 const COMMANDS = [".exit", ".help", ".load"];
 
 /** spark-shell's spelling works too. */
@@ -39,7 +40,11 @@ export async function runShell(isInteractive: boolean): Promise<void> {
 
 class Shell {
   private readonly sc = new SparkContext();
-  private readonly evaluator = new Evaluator({ sc: this.sc, _: undefined });
+  private readonly evaluator = new Evaluator({
+    sc: this.sc,
+    _: undefined,
+    [LAST_RESULT]: undefined,
+  });
   private readonly input: Input;
   private running: AbortController | undefined;
 
@@ -110,7 +115,8 @@ class Shell {
     try {
       this.print(await work(signal));
     } catch (error) {
-      if (signal.aborted) remark(" cancelled");
+      // Over the ^C that the terminal has echoed.
+      if (signal.aborted) remark("\r\x1b[Kcancelled");
       else tell("error", errorText(error));
     } finally {
       this.running = undefined;
@@ -120,7 +126,12 @@ class Shell {
   private print({ value, assigned }: Outcome): void {
     const { stdout } = process;
     const { variables } = this.evaluator;
-    if (value !== undefined) stdout.write(`${display((variables._ = value), stdout)}\n`);
+    if (value !== undefined) {
+      // As in Node's REPL, a `_` of the user's own, such as lodash, stays.
+      if (Object.is(variables._, variables[LAST_RESULT])) variables._ = value;
+      variables[LAST_RESULT] = value;
+      stdout.write(`${display(value, stdout)}\n`);
+    }
     if (!this.isInteractive) return;
     for (const name of assigned) stdout.write(`${display(variables[name], stdout, name)}\n`);
   }
@@ -128,11 +139,12 @@ class Shell {
   private cancel(): void {
     this.input.discardPending();
     this.running?.abort();
+    forgetCompiler();
     for (const context of activeContexts()) context.cancelAllJobs();
   }
 }
 
 /** A statement that begins with a dot applies to the last result. */
 function onLastResult(text: string): string {
-  return text.replace(/^\s*(?=\.[\p{ID_Start}_$])/u, "$&_");
+  return text.replace(/^\s*(?=\.[\p{ID_Start}_$])/u, (blanks) => blanks + LAST_RESULT);
 }
