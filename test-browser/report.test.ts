@@ -101,7 +101,7 @@ describe("the report in Chromium", () => {
       await more.click();
     }
     const findings = await textOf("#findings");
-    expect(findings).to.match(/Stage 0: 4 tasks ran short of memory and spilled/);
+    expect(findings).to.match(/Stage 1: 2 tasks ran short of memory and spilled/);
     expect(findings).to.match(/Stage 0: A task failed and was tried again\.\s.*a passing fault/);
     expect(findings).to.match(/Stage 5: Partition 0 read 60\.7K records, 97% of the stage's/);
     await page.locator("#findings li", { hasText: "skew" }).last().getByRole("link").click();

@@ -13,7 +13,10 @@ describe("Spark's History Server, given vonk's event log", () => {
 
   async function get(path: string) {
     const response = await fetch(origin + path);
-    expect(response.status, path).to.equal(200);
+    expect(
+      response.status,
+      `${path}\n${output.match(/^.*(ERROR|Exception|Caused by).*/gm)}`,
+    ).to.equal(200);
     return response;
   }
   const api = async (path: string): Promise<any> =>
@@ -75,7 +78,7 @@ describe("Spark's History Server, given vonk's event log", () => {
       "COMPLETE COMPLETE SKIPPED COMPLETE COMPLETE COMPLETE FAILED",
     );
     expect(stages[0]).to.include({ numCompleteTasks: 4, numFailedTasks: 1 });
-    expect(stages[0].diskBytesSpilled).to.be.above(0);
+    expect(stages[1].diskBytesSpilled).to.be.above(0);
     expect(stages[5].shuffleReadRecords).to.equal(62_000);
     expect(JSON.stringify(await api("/stages/0/0/taskList"))).to.include("a passing fault");
   });

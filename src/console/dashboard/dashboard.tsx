@@ -40,7 +40,8 @@ export class Dashboard implements SparkListener {
 
   /** A loop of short jobs gets the last frame back at once, so that it does not blink. */
   onStageSubmitted(): void {
-    Dashboard.refresh(2 * REFRESH_MS);
+    // After the stages that are submitted along with this one.
+    queueMicrotask(() => Dashboard.refresh(2 * REFRESH_MS));
   }
 
   /** Tasks that run inside the driver can keep the timer from firing. */

@@ -31,16 +31,17 @@ export interface StageTree {
 /** A job's stages in at most `room` rows: the result stage, and under each those that feed it. */
 export function stageTree(status: StatusStore, job: JobStatus, room: number): StageTree {
   const stages = job.stageIds.flatMap((stageId) => status.stage(stageId) ?? []);
+  const states = statesIn(job, stages);
   // One row goes to saying what is left out.
   const count = stages.length > room ? Math.max(1, room - 1) : room;
-  const shown = new Set(byInterest(stages, job).slice(0, count));
+  const shown = new Set(byInterest(stages, states).slice(0, count));
   const feeders = feedersAmong(shown, stages);
 
   const rows: TreeRow[] = [];
   const toVisit = (feeders.get(undefined) ?? []).map((stage) => ({ stage, guide: "" })).reverse();
   for (let next = toVisit.pop(); next; next = toVisit.pop()) {
     const { stage, guide } = next;
-    rows.push({ stage, guide, state: stateInJob(stage, job) });
+    rows.push({ stage, guide, state: states.get(stage)! });
     const indent = guide.replace("├─", "│ ").replace("└─", "  ");
     const isDeep = indent.length >= 2 * DEEPEST_INDENT;
     const branches = (feeders.get(stage) ?? []).map((feeder, index, all) => ({
@@ -49,12 +50,34 @@ export function stageTree(status: StatusStore, job: JobStatus, room: number): St
     }));
     toVisit.push(...branches.reverse());
   }
-  const hidden = stages.filter((stage) => !shown.has(stage)).map((stage) => stateInJob(stage, job));
+  const hidden = stages.filter((stage) => !shown.has(stage)).map((stage) => states.get(stage)!);
   return { rows, hidden };
 }
 
+type States = ReadonlyMap<StageStatus, StageState>;
+
+/**
+ * The store learns that a stage is skipped only when its child starts. But the scheduler starts all
+ * that it can at once, so a stage that has not started and waits for nothing is not needed.
+ */
+function statesIn(job: JobStatus, stages: readonly StageStatus[]): States {
+  const isUnderWay = stages.some(({ state }) => state === "active");
+  const awaited = new Set<number>();
+  const states = new Map<StageStatus, StageState>();
+  for (const stage of stages.toSorted((a, b) => a.info.stageId - b.info.stageId)) {
+    const state = stateInJob(stage, job);
+    const isAwaited =
+      state === "active" ||
+      state === "failed" ||
+      stage.info.parentIds.some((id) => awaited.has(id));
+    if (isAwaited) awaited.add(stage.info.stageId);
+    states.set(stage, state === "pending" && isUnderWay && !isAwaited ? "skipped" : state);
+  }
+  return states;
+}
+
 /** Running and failed stages first. Then those next to them or, once the job is over, the slowest. */
-function byInterest(stages: readonly StageStatus[], job: JobStatus): StageStatus[] {
+function byInterest(stages: readonly StageStatus[], states: States): StageStatus[] {
   const focus = stages.find(({ state }) => state === "active")?.info.stageId;
   const rank = ({ info }: StageStatus): number =>
     focus === undefined
@@ -62,7 +85,7 @@ function byInterest(stages: readonly StageStatus[], job: JobStatus): StageStatus
       : Math.abs(info.stageId - focus);
   return stages.toSorted(
     (a, b) =>
-      INTEREST[stateInJob(a, job)] - INTEREST[stateInJob(b, job)] ||
+      INTEREST[states.get(a)!] - INTEREST[states.get(b)!] ||
       rank(a) - rank(b) ||
       b.info.stageId - a.info.stageId,
   );

@@ -38,7 +38,7 @@ export function SummaryView(props: { status: StatusStore; frame: Frame }): React
     ...totalFacts(totals),
   ];
   return (
-    <Box flexDirection="column">
+    <Box flexDirection="column" rowGap={shown.length > 1 ? 1 : 0}>
       {shown.map((job) => (
         <JobView
           key={job.jobId}

@@ -11,8 +11,8 @@ import type {
 } from "../events.ts";
 import { FORMAT_FIELD, FORMAT_VERSION, SPARK_VERSION } from "./format.ts";
 
-/** Blocks have no address in vonk's events, but Spark's reader insists on one. */
-const BLOCK_MANAGER = { "Executor ID": "driver", Host: "localhost", Port: 0 };
+/** Blocks have no address in vonk's events, but Spark insists on one, with a port above 0. */
+const BLOCK_MANAGER = { "Executor ID": "driver", Host: "localhost", Port: 1 };
 
 /** A listener that hands each event to `write` in the form of Spark's `JsonProtocol`. */
 export function sparkJsonListener(write: (line: object) => void): SparkListener {

@@ -32,18 +32,19 @@ const labels = (text: string) => text.match(/^.*Stage \d+|^….*/gm);
 describe("the dashboard's views", () => {
   it("draw the stages as a tree, each once, with its state", () => {
     const { events, draw } = setUp();
-    const parents = [[], [], [0, 1], [0], [2, 3]];
+    const parents = [[], [], [0, 1], [0], [2, 3], [4]];
     const stages = parents.map((parentIds, id) => stageInfo(id, { parentIds }));
     events.startJob(0, stages);
     events.submit(stages[1]);
     events.complete(stages[1]);
     events.submit(stages[2]);
     expect(labels(draw(LiveView))).to.deep.equal([
-      "○ Stage 4",
-      "├─● Stage 2",
-      "│ ├─◌ Stage 0",
-      "│ └─✓ Stage 1",
-      "└─○ Stage 3",
+      "○ Stage 5",
+      "└─○ Stage 4",
+      "  ├─● Stage 2",
+      "  │ ├─◌ Stage 0",
+      "  │ └─✓ Stage 1",
+      "  └─◌ Stage 3",
     ]);
   });
 
@@ -109,6 +110,6 @@ describe("the dashboard's views", () => {
     }
     const summary = draw(SummaryView);
     expect(summary.match(/. Job \d+/g)).to.deep.equal(["✓ Job 0", "✓ Job 1", "✗ Job 11"]);
-    expect(summary).to.match(/… 17 more jobs\n1 of 20 jobs failed in 1ms · 20 tasks/);
+    expect(summary).to.match(/… 17 more jobs\n\n1 of 20 jobs failed in 1ms · 20 tasks/);
   });
 });
