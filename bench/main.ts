@@ -1,4 +1,4 @@
-// npm run bench. Markdown goes to stdout and progress to stderr; both results are saved as they come.
+// npm run bench. Markdown goes to stdout and progress to stderr; results are saved as they come.
 import { appendFileSync, mkdirSync } from "node:fs";
 import { availableParallelism, cpus, totalmem } from "node:os";
 import { join } from "node:path";
@@ -14,6 +14,9 @@ const options = parseOptions();
 const { data: root, scale, runs } = options;
 const resultsFolder = join(root, "results");
 const results = join(resultsFolder, new Date().toISOString().replaceAll(":", "-"));
+
+// Exiting, unlike dying of the signal, ends the process being measured and the cluster.
+process.on("SIGINT", () => process.exit(130)).on("SIGTERM", () => process.exit(143));
 
 mkdirSync(resultsFolder, { recursive: true });
 console.error(`Saving the tables in ${results}.md, and each run in ${results}.jsonl`);

@@ -36,11 +36,14 @@ export async function measure(
     timeout: TIME_LIMIT_MS,
   });
   await once(child, "spawn");
+  const abandon = (): void => void child.kill();
+  process.on("exit", abandon);
   const stopWatching = watchMemory(child.pid!);
   const output = Promise.all([text(child.stdout), text(child.stderr)]);
   const [status, signal] = await once(child, "exit");
   const wholeSeconds = (performance.now() - start) / 1000;
   const memory = stopWatching();
+  process.off("exit", abandon);
 
   const [stdout, stderr] = await output;
   const answer = /^digest=(.*)\njob_seconds=(.*)$/m.exec(stdout);
