@@ -4,6 +4,7 @@
  * enters this source: functions are passed in. NODE_DEBUG=vonk-codegen prints it.
  */
 import type { FusedKind } from "../plan/steps.ts";
+import { BATCH } from "../shuffle/key-table.ts";
 
 /** How a loop ends: in a sink's `add` or `addPair`, in a combiner, or in a running value. */
 export type SinkKind = "add" | "addPair" | "combine" | "fold";
@@ -37,15 +38,28 @@ const itemToRecord = (kind: FusedKind, step: number): string =>
 const sinks: Record<SinkKind, { before?: string; each: string; after?: string }> = {
   add: { each: "sink.add(record);" },
   addPair: { each: `${CHECK_PAIR} sink.addPair(record[0], record[1]);` },
+  // Pairs wait to be looked up together, unless the user's next call could still change them.
   combine: {
-    before: "const { combiner, create, merge } = sink; const values = combiner.values;",
+    before: `const { combiner, create, merge } = sink;
+      const { values, waiting } = combiner;
+      function settle() {
+        const count = combiner.table.queued;
+        const entries = combiner.table.resolve(true);
+        for (let i = 0; i < count; i++) {
+          const entry = entries[i];
+          const combined = entry < values.length ? merge(values[entry], waiting[i])
+            : create === undefined ? waiting[i] : create(waiting[i]);
+          if (combined instanceof Promise) notPromise(combined);
+          values[entry] = combined;
+        }
+        if (combiner.recordsUntilCheck === 0) combiner.checkMemory();
+      }`,
     each: `${CHECK_PAIR}
-      const entry = combiner.table.entryOf(record[0], true);
-      const combined = entry < values.length ? merge(values[entry], record[1])
-        : create === undefined ? record[1] : create(record[1]);
-      if (combined instanceof Promise) notPromise(combined);
-      values[entry] = combined;
-      if (--combiner.recordsUntilCheck === 0) combiner.checkMemory();`,
+      const table = combiner.table;
+      const value = waiting[table.queued] = record[1];
+      const canWait = table.enqueue(record[0]) && (typeof value !== "object" || value === null);
+      if (--combiner.recordsUntilCheck === 0 || !canWait || table.queued === ${BATCH}) settle();`,
+    after: "settle();",
   },
   fold: {
     before: "const f = sink.f; let value = sink.value; let isEmpty = sink.isEmpty;",
@@ -81,8 +95,8 @@ export function drainSource(kinds: readonly FusedKind[], sinkKind: SinkKind): st
         ${lines.join("\n        ")}
         step = ${kinds.length}; ${each}
       ${"}".repeat(kinds.filter(expands).length + 1)}
-    } catch (error) { throw blame(error, step); }
-    ${after}`;
+      step = ${kinds.length}; ${after}
+    } catch (error) { throw blame(error, step); }`;
 }
 
 /**

@@ -169,13 +169,10 @@ export class Partitions {
           join(leftBlocks, rightBlocks, type, task),
         );
       }
-      const pairs = this.open(left, callSite).with({
-        kind: "checkPair",
-        f: undefined,
-        callSite,
-        sourceKey: "",
-      });
-      return held.joinWith(pairs.pull());
+      const records = this.open(left, callSite).pull();
+      const checkPair = { kind: "checkPair", f: undefined, callSite, sourceKey: "" } as const;
+      const pairs = task.pipeline(records, callSite).with(checkPair).pull();
+      return held.joinWith(pairs, records instanceof RecordReader ? records : undefined);
     });
   }
 

@@ -15,6 +15,8 @@ export class Combiner {
   table = new KeyTable();
   /** Not a literal, which V8 would link to other stages' arrays and so box their floats. */
   readonly values: unknown[] = Array.of();
+  /** The values of the keys that are queued in the table. */
+  readonly waiting: unknown[] = Array.of();
   recordsUntilCheck = 1;
   private records = 0;
   private readonly allowance: Allowance;

@@ -1,6 +1,7 @@
 import { concatenate, type Cursor, END } from "../records/cursor.ts";
 import { Buckets, MAX_DEPTH } from "./buckets.ts";
 import { GroupedRows, groupTooLarge, onlyKey } from "./grouped-rows.ts";
+import { BATCH } from "./key-table.ts";
 import type { BlockSource, Workspace } from "./workspace.ts";
 
 const INSTEAD = "Use reduceByKey or aggregateByKey, which never hold a whole group";
@@ -22,6 +23,7 @@ export function group(inputs: readonly BlockSource[], workspace: Workspace, dept
 
 class Groups implements Cursor {
   private entry = 0;
+  private prefetchedRows = 0;
   private readonly maxRows: number;
 
   constructor(
@@ -52,7 +54,11 @@ class Groups implements Cursor {
   private valuesOf(group: number): unknown[] {
     const start = this.rows.starts[group];
     const values = new Array<unknown>(this.rows.starts[group + 1] - start);
-    for (let i = 0; i < values.length; i++) values[i] = this.rows.valueAt(start + i);
+    for (let i = 0; i < values.length; i++) {
+      const row = start + i;
+      if (row === this.prefetchedRows) this.rows.prefetchRange(row, (this.prefetchedRows += BATCH));
+      values[i] = this.rows.valueAt(row);
+    }
     return values;
   }
 }

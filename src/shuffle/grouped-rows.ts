@@ -3,7 +3,7 @@ import { recordCount } from "../records/codec/format.ts";
 import { iterate } from "../records/cursor.ts";
 import { describe } from "../records/describe.ts";
 import { SparkException } from "../records/errors.ts";
-import { KeyTable } from "./key-table.ts";
+import { BATCH, KeyTable } from "./key-table.ts";
 import type { Allowance, BlockSource, Workspace } from "./workspace.ts";
 
 /** A row's group, and its place before and after sorting. */
@@ -41,6 +41,30 @@ export class GroupedRows {
     const decoder = this.decoders[this.places[row * 2]];
     decoder.position = this.places[row * 2 + 1];
     return decoder.readValue();
+  }
+
+  /** Fetches these rows' values side by side, as the key table does its slots. */
+  prefetchRange(start: number, end: number): void {
+    const { places, decoders } = this;
+    let touched = 0;
+    for (let at = start * 2; at < Math.min(end * 2, places.length); at += 2) {
+      touched ^= decoders[places[at]].touch(places[at + 1]);
+    }
+    this.table.touched = touched;
+  }
+
+  /** The same for the first value of each of these entries, of which -1 is none. */
+  prefetchEntries(entries: Int32Array, count: number): void {
+    const { places, decoders, starts } = this;
+    if (places.length === 0) return;
+    let touched = 0;
+    for (let i = 0; i < count; i++) touched ^= starts[Math.max(entries[i], 0)];
+    for (let i = 0; i < count; i++) touched ^= places[starts[Math.max(entries[i], 0)] * 2];
+    for (let i = 0; i < count; i++) {
+      const at = starts[Math.max(entries[i], 0)] * 2;
+      touched ^= decoders[places[at]].touch(places[at + 1]);
+    }
+    this.table.touched = touched;
   }
 
   release(): void {
@@ -85,10 +109,16 @@ export class GroupedRows {
     inputs: number,
     input: number,
   ): number {
+    const { table } = this;
     while (decoder.position < decoder.end) {
-      scanned[at++] = this.table.entryOf(decoder.read(), true) * inputs + input;
-      scanned[at++] = decoder.position;
-      decoder.skipValue();
+      const first = at;
+      for (; table.queued < BATCH && decoder.position < decoder.end; at += 2) {
+        table.enqueue(decoder.read());
+        scanned[at + 1] = decoder.position;
+        decoder.skipValue();
+      }
+      const entries = table.resolve(true);
+      for (let i = 0; first + i * 2 < at; i++) scanned[first + i * 2] = entries[i] * inputs + input;
     }
     return at;
   }

@@ -1,9 +1,10 @@
-import { PairReader } from "../records/codec/blocks.ts";
+import { PairReader, type RecordReader } from "../records/codec/blocks.ts";
 import { LONG_VALUE } from "../records/codec/format.ts";
 import { concatenate, type Cursor, cursorOver, END, type Flow } from "../records/cursor.ts";
 import { followedBy, mapCursors } from "../records/flow.ts";
 import { Buckets, MAX_DEPTH } from "./buckets.ts";
 import { GroupedRows, groupTooLarge, onlyKey } from "./grouped-rows.ts";
+import { BATCH } from "./key-table.ts";
 import type { BlockSource, Workspace } from "./workspace.ts";
 
 /** `anti` keeps, as they are, the left pairs whose key is not on the right. */
@@ -27,7 +28,7 @@ export function join(
   const rows = GroupedRows.load([held], workspace, depth);
   if (rows !== undefined) {
     const pairs = new PairReader(streamed.open(), workspace.classes);
-    return new HeldSide(rows, type, holdsLeft, workspace).joinWith(pairs) as Cursor;
+    return new HeldSide(rows, type, holdsLeft, workspace).joinWith(pairs, pairs) as Cursor;
   }
   const key = depth >= 2 ? onlyKey([left, right], workspace) : undefined;
   if (key || depth >= MAX_DEPTH) {
@@ -69,8 +70,13 @@ export class HeldSide {
     this.maxDecoded = workspace.writeBufferBytes / rows.bytesPerRow;
   }
 
-  joinWith(streamed: Flow): Flow {
-    const matches = mapCursors(streamed, (pairs) => new Matches(this, pairs as Cursor<Pair>));
+  /** Pairs are read ahead only from a `reader` of blocks, and never through the user's functions. */
+  joinWith(streamed: Flow, reader?: RecordReader): Flow {
+    const canReadAhead = (): boolean => reader?.hasMoreInBlock === true;
+    const matches = mapCursors(
+      streamed,
+      (pairs) => new Matches(this, pairs as Cursor<Pair>, canReadAhead),
+    );
     return followedBy(matches, () => cursorOver(this.unmatched()));
   }
 
@@ -102,33 +108,52 @@ export class HeldSide {
 
 /** Resumes in the middle of a key, since one streamed pair can match millions. */
 class Matches implements Cursor {
-  private key: unknown;
-  private value: unknown;
+  private readonly pairs: Pair[] = [];
+  private entries: Int32Array = new Int32Array(0);
+  private index = 0;
+  private count = 0;
+  private pair: Pair = [undefined, undefined];
   private row = 0;
   private endRow = 0;
 
   constructor(
     private readonly held: HeldSide,
     private readonly streamed: Cursor<Pair>,
+    private readonly canReadAhead: () => boolean,
   ) {}
 
   next(): unknown {
     const held = this.held;
     while (this.row === this.endRow) {
-      const pair = this.streamed.next();
-      if (pair === END) return END;
-      const entry = held.rows.table.entryOf(pair[0], false);
+      if (this.index === this.count && !this.lookUpMore()) return END;
+      const pair = this.pairs[this.index];
+      const entry = this.entries[this.index++];
       if (entry < 0) {
         if (held.keepsUnmatchedStreamed) return held.joined(pair[0], null, pair[1]);
         continue;
       }
       if (held.matched !== undefined) held.matched[entry] = 1;
       if (held.type === "anti") continue;
-      this.key = pair[0];
-      this.value = pair[1];
+      this.pair = pair;
       this.row = held.rows.starts[entry];
       this.endRow = held.rows.starts[entry + 1];
     }
-    return held.joined(this.key, held.valueAt(this.row++), this.value);
+    return held.joined(this.pair[0], held.valueAt(this.row++), this.pair[1]);
+  }
+
+  private lookUpMore(): boolean {
+    const { rows } = this.held;
+    const { table } = rows;
+    do {
+      const pair = this.streamed.next();
+      if (pair === END) break;
+      this.pairs[table.queued] = pair;
+      table.enqueue(pair[0]);
+    } while (table.queued < BATCH && this.canReadAhead());
+    this.index = 0;
+    this.count = table.queued;
+    this.entries = table.resolve(false);
+    if (this.count > 1) rows.prefetchEntries(this.entries, this.count);
+    return this.count > 0;
   }
 }

@@ -1,124 +1,123 @@
 import { equal } from "../records/equality.ts";
-import { hashOf, scramble } from "../records/hash.ts";
+import { scramble } from "../records/hash.ts";
+import { OTHER, pack, unpack } from "./packed-keys.ts";
 
 /** A slot is three words of key and the entry's number plus one, so a lookup reads one cache line. */
 const SLOT_WORDS = 4;
+const KEY_WORDS = 3;
 const INITIAL_SLOTS = 64;
+const MAX_LOAD = 0.6;
 
-/** The low byte of a slot's first word: the length of a packed string, or one of the kinds below. */
-const MAX_PACKED_LENGTH = 11;
-const INT32 = 12;
-const FLOAT64 = 13;
-/** Any other key is kept as a value. The slot holds its hash and its place in `others`. */
-const OTHER = 14;
+/** How many keys can be looked up together. */
+export const BATCH = 128;
 
 /** Roughly, for a short string or a small tuple. */
 const BYTES_PER_OTHER_KEY = 96;
 
-const float = new Float64Array(1);
-const floatWords = new Int32Array(float.buffer);
-const codeUnits = Array.from({ length: MAX_PACKED_LENGTH + 1 }, (_, length) =>
-  Array.from({ length }, () => 0),
-);
-
 /**
  * Numbers distinct keys 0, 1, 2… in the order in which they first appear, comparing by value.
- * It is an open-addressing table with numbers and short strings packed into its slots: about twice
- * as fast as a Map, invisible to the garbage collector, and not limited to 2^24 keys.
+ * It is an open-addressing table with numbers and short strings packed into its slots: invisible
+ * to the garbage collector, and not limited to 2^24 keys as a Map is.
+ *
+ * In a large table a lookup mostly waits for memory. So keys are queued, and `resolve` first reads
+ * all their slots in a loop that depends on none of them, which lets the processor overlap the waits.
  */
 export class KeyTable {
   size = 0;
+  queued = 0;
+  /** What the reading ahead came to. It is kept only so that V8 does not drop that loop. */
+  touched = 0;
   private slots = new Int32Array(INITIAL_SLOTS * SLOT_WORDS);
+  /** As the slots, with the key's hash in place of the entry. */
+  private readonly queue = new Int32Array(BATCH * SLOT_WORDS);
+  /** The queued keys that their words do not stand for. */
+  private readonly queuedKeys: unknown[] = new Array<unknown>(BATCH).fill(EXACT);
+  private readonly entries = new Int32Array(BATCH);
+  /** Keys of the kind `OTHER`. Their slot's third word is their place here. */
   private readonly others: unknown[] = [];
+  /** By entry: packed keys that would not come back the same, such as -0. */
+  private readonly originals = new Map<number, unknown>();
   private otherBytes = 0;
-  private negativeZeroEntry = -1;
-  private slotOfEntry: Int32Array | undefined;
+  private wordsByEntry: Int32Array | undefined;
 
-  /** Counts the next doubling too, when that is near. */
+  /** Counts the next doubling too, when that is near, or else what `keyOf` will need. */
   get bytes(): number {
     const isNearlyFull = this.size * SLOT_WORDS * 2 > this.slots.length;
-    return this.slots.byteLength * (isNearlyFull ? 3 : 1) + this.otherBytes;
+    const toCome = isNearlyFull ? this.slots.byteLength * 2 : this.size * KEY_WORDS * 4;
+    return this.slots.byteLength + toCome + this.otherBytes;
   }
 
-  /** The key's entry. A new key gets the next number if `insert` is set, and -1 otherwise. */
+  /** At most `BATCH` times between calls of `resolve`. Returns whether the key is safe from change meanwhile. */
+  enqueue(key: unknown): boolean {
+    const { queue } = this;
+    const at = this.queued++ * SLOT_WORDS;
+    const isExact = pack(key, queue, at);
+    queue[at + 3] = slotHash(queue[at], queue[at + 1], queue[at + 2]);
+    if (isExact) return true;
+    this.queuedKeys[at / SLOT_WORDS] = key;
+    return typeof key !== "object";
+  }
+
+  /**
+   * Empties the queue, and gives each key's entry. A new key gets the next number if `insert` is
+   * set, and -1 otherwise. The array is valid until the next call.
+   */
+  resolve(insert: boolean): Int32Array {
+    const { queue, entries, queued } = this;
+    while (insert && (this.size + queued) * SLOT_WORDS > this.slots.length * MAX_LOAD) this.grow();
+    const { slots } = this;
+    const mask = slots.length - SLOT_WORDS;
+    let touched = 0;
+    for (let i = 0; i < queued; i++) touched ^= slots[queue[i * SLOT_WORDS + 3] & mask];
+    this.touched = touched;
+    for (let i = 0; i < queued; i++) entries[i] = this.probe(slots, i, insert);
+    this.queued = 0;
+    return entries;
+  }
+
+  /** For one key by itself, while none is queued. */
   entryOf(key: unknown, insert: boolean): number {
-    if (typeof key === "string") {
-      const length = key.length;
-      if (length > MAX_PACKED_LENGTH) return this.probeOther(key, insert);
-      let first = length;
-      let second = 0;
-      let third = 0;
-      let allBits = 0;
-      for (let i = 0; i < length; i++) {
-        const unit = key.charCodeAt(i);
-        const shifted = unit << ((i + 1) << 3);
-        allBits |= unit;
-        if (i < 3) first |= shifted;
-        else if (i < 7) second |= shifted;
-        else third |= shifted;
-      }
-      return allBits < 256
-        ? this.probe(first, second, third, insert)
-        : this.probeOther(key, insert);
-    }
-    if (typeof key !== "number") return this.probeOther(key, insert);
-    if ((key | 0) === key && key !== 0) return this.probe(INT32, key | 0, 0, insert);
-    return this.probeRareNumber(key, insert);
+    this.enqueue(key);
+    return this.resolve(insert)[0];
   }
 
   /** The key of an entry, as it first appeared. No key may be added after the first call. */
   keyOf(entry: number): unknown {
-    const slots = this.slots;
-    const at = (this.slotOfEntry ??= this.locateEntries())[entry];
-    const kind = slots[at] & 0xff;
-    if (kind === INT32) return entry === this.negativeZeroEntry ? -0 : slots[at + 1];
-    if (kind === OTHER) return this.others[slots[at + 2]];
-    if (kind === FLOAT64) {
-      floatWords[0] = slots[at + 1];
-      floatWords[1] = slots[at + 2];
-      return float[0];
-    }
-    const units = codeUnits[kind];
-    for (let i = 1; i <= kind; i++) units[i - 1] = (slots[at + (i >> 2)] >>> (i << 3)) & 0xff;
-    return String.fromCharCode(...units);
+    const words = (this.wordsByEntry ??= this.sortByEntry());
+    const at = entry * KEY_WORDS;
+    if (words[at] === OTHER) return this.others[words[at + 2]];
+    return (this.originals.size > 0 ? this.originals.get(entry) : undefined) ?? unpack(words, at);
   }
 
-  private probe(first: number, second: number, third: number, insert: boolean): number {
-    const slots = this.slots;
+  private probe(slots: Int32Array, index: number, insert: boolean): number {
+    const { queue } = this;
+    const from = index * SLOT_WORDS;
+    const first = queue[from];
+    const second = queue[from + 1];
+    const third = queue[from + 2];
+    const key = this.queuedKeys[index];
+    if (key !== EXACT) this.queuedKeys[index] = EXACT;
     const mask = slots.length - SLOT_WORDS;
-    for (let at = slotHash(first, second, third) & mask; ; at = (at + SLOT_WORDS) & mask) {
-      const entry = slots[at + 3];
-      if (entry === 0) return insert ? this.insertAt(at, first, second, third) : -1;
-      if (slots[at] === first && slots[at + 1] === second && slots[at + 2] === third)
-        return entry - 1;
-    }
-  }
-
-  private probeRareNumber(key: number, insert: boolean): number {
-    if (key === 0) {
-      const sizeBefore = this.size;
-      const entry = this.probe(INT32, 0, 0, insert);
-      if (entry === sizeBefore && Object.is(key, -0)) this.negativeZeroEntry = entry;
-      return entry;
-    }
-    // NaN has many bit patterns.
-    if (key !== key) return this.probeOther(key, insert);
-    float[0] = key;
-    return this.probe(FLOAT64, floatWords[0], floatWords[1], insert);
-  }
-
-  private probeOther(key: unknown, insert: boolean): number {
-    const hash = hashOf(key);
-    const slots = this.slots;
-    const mask = slots.length - SLOT_WORDS;
-    let at = slotHash(OTHER, hash, 0) & mask;
+    let at = queue[from + 3] & mask;
     for (; slots[at + 3] !== 0; at = (at + SLOT_WORDS) & mask) {
-      const isCandidate = slots[at + 1] === hash && slots[at] === OTHER;
-      if (isCandidate && equal(key, this.others[slots[at + 2]])) return slots[at + 3] - 1;
+      if (slots[at] !== first || slots[at + 1] !== second) continue;
+      const isSame =
+        first === OTHER ? equal(key, this.others[slots[at + 2]]) : slots[at + 2] === third;
+      if (isSame) return slots[at + 3] - 1;
     }
     if (!insert) return -1;
+    slots[at] = first;
+    slots[at + 1] = second;
+    slots[at + 2] = first === OTHER ? this.others.length : third;
+    slots[at + 3] = this.size + 1;
+    if (key !== EXACT) this.keep(key, first);
+    return this.size++;
+  }
+
+  private keep(key: unknown, kind: number): void {
     this.otherBytes += BYTES_PER_OTHER_KEY;
-    return this.insertAt(at, OTHER, hash, this.others.push(this.detach(key)) - 1);
+    if (kind === OTHER) this.others.push(this.detach(key));
+    else this.originals.set(this.size, this.detach(key));
   }
 
   /**
@@ -138,16 +137,6 @@ export class KeyTable {
     return copy;
   }
 
-  private insertAt(at: number, first: number, second: number, third: number): number {
-    const slots = this.slots;
-    slots[at] = first;
-    slots[at + 1] = second;
-    slots[at + 2] = third;
-    slots[at + 3] = ++this.size;
-    if (this.size * SLOT_WORDS > slots.length * 0.6) this.grow();
-    return this.size - 1;
-  }
-
   private grow(): void {
     const old = this.slots;
     const slots = new Int32Array(old.length * 2);
@@ -157,19 +146,31 @@ export class KeyTable {
       const third = old[from] === OTHER ? 0 : old[from + 2];
       let at = slotHash(old[from], old[from + 1], third) & mask;
       while (slots[at + 3] !== 0) at = (at + SLOT_WORDS) & mask;
-      for (let word = 0; word < SLOT_WORDS; word++) slots[at + word] = old[from + word];
+      slots[at] = old[from];
+      slots[at + 1] = old[from + 1];
+      slots[at + 2] = old[from + 2];
+      slots[at + 3] = old[from + 3];
     }
     this.slots = slots;
   }
 
-  private locateEntries(): Int32Array {
-    const slotOfEntry = new Int32Array(this.size);
-    for (let at = 0; at < this.slots.length; at += SLOT_WORDS) {
-      if (this.slots[at + 3] !== 0) slotOfEntry[this.slots[at + 3] - 1] = at;
+  /** Writing at random and then reading in order is several times faster than the other way round. */
+  private sortByEntry(): Int32Array {
+    const { slots } = this;
+    const words = new Int32Array(this.size * KEY_WORDS);
+    for (let from = 0; from < slots.length; from += SLOT_WORDS) {
+      if (slots[from + 3] === 0) continue;
+      const at = (slots[from + 3] - 1) * KEY_WORDS;
+      words[at] = slots[from];
+      words[at + 1] = slots[from + 1];
+      words[at + 2] = slots[from + 2];
     }
-    return slotOfEntry;
+    return words;
   }
 }
+
+/** In place of a queued key whose words say all. */
+const EXACT = Symbol("exact");
 
 function slotHash(first: number, second: number, third: number): number {
   const mixed = Math.imul(second ^ (second >>> 15), 0x9e3779b1) ^ Math.imul(third, 0x27d4eb2f);

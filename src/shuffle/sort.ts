@@ -13,6 +13,8 @@ type Pair = [unknown, unknown];
 /** The sort's four arrays. */
 const SORT_BYTES_PER_ROW = 16;
 const BYTES_PER_BLOCK = 300;
+const PREFETCHED_ROWS = 128;
+const CACHE_LINE_BYTES = 64;
 
 /** The pairs in the order of their keys, equal keys in the order of arrival. */
 export function sort(input: BlockSource, ascending: boolean, workspace: Workspace): Cursor {
@@ -32,6 +34,8 @@ export function sort(input: BlockSource, ascending: boolean, workspace: Workspac
 
 /** As many pairs as fit in memory. They stay encoded; only their places are sorted. */
 class Run implements Cursor {
+  /** Kept only so that V8 does not drop the loops of `prefetch`. */
+  touched = 0;
   private decoders: Decoder[] = [];
   private keys: SortKeys;
   /** For each row, its block and where in it the pair begins. */
@@ -74,6 +78,7 @@ class Run implements Cursor {
 
   next(): Pair | typeof END {
     if (this.emitted === this.order.length) return this.release();
+    if (this.emitted % PREFETCHED_ROWS === 0) this.prefetch();
     const row = this.order[this.emitted++];
     const decoder = this.decoders[this.places[row * 2]];
     decoder.position = this.places[row * 2 + 1];
@@ -85,6 +90,20 @@ class Run implements Cursor {
     this.sorted();
     for (let pair; (pair = this.next()) !== END;) writer.addPair(pair[0], pair[1]);
     writer.flush();
+  }
+
+  /** Sorted rows lie all over memory. Fetching them side by side spares a wait for each. */
+  private prefetch(): void {
+    const { order, places, decoders, emitted } = this;
+    const end = Math.min(emitted + PREFETCHED_ROWS, order.length);
+    let touched = 0;
+    for (let i = emitted; i < end; i++) touched ^= places[order[i] * 2];
+    for (let i = emitted; i < end; i++) {
+      const decoder = decoders[places[order[i] * 2]];
+      const start = places[order[i] * 2 + 1];
+      touched ^= decoder.touch(start) ^ decoder.touch(start + CACHE_LINE_BYTES);
+    }
+    this.touched = touched;
   }
 
   private release(): typeof END {

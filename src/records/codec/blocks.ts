@@ -47,10 +47,13 @@ export class RecordReader implements Cursor {
     return this.hasNext() ? this.decoder!.read() : END;
   }
 
+  /** Whether the next record lies in the block that is in memory already. */
+  get hasMoreInBlock(): boolean {
+    return this.decoder !== undefined && this.decoder.position < this.decoder.end;
+  }
+
   protected hasNext(): boolean {
-    return (
-      (this.decoder !== undefined && this.decoder.position < this.decoder.end) || this.advance()
-    );
+    return this.hasMoreInBlock || this.advance();
   }
 
   private advance(): boolean {

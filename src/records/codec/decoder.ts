@@ -64,6 +64,11 @@ export class Decoder {
     return this.readComposite(tag);
   }
 
+  /** Reads a byte only to have the processor fetch that part of the block. */
+  touch(position: number): number {
+    return this.bytes[position < this.end ? position : 0];
+  }
+
   /** After a pair's key: its value. */
   readValue(): unknown {
     this.position++;

@@ -1,0 +1,106 @@
+/** Keys as three 32-bit words. The low byte of the first is a string's length, or one of the kinds below. */
+import { hashOf } from "../records/hash.ts";
+
+const MAX_NARROW_LENGTH = 11;
+const MAX_WIDE_LENGTH = 5;
+const INT32 = 12;
+const FLOAT64 = 13;
+const INT32_PAIR = 14;
+/** A string that is not Latin-1. Its length is in the second byte. */
+const WIDE = 15;
+/** Any other key. The second word is its hash, and the key itself has to be kept as well. */
+export const OTHER = 16;
+
+const float = new Float64Array(1);
+const floatWords = new Int32Array(float.buffer);
+const codeUnits = Array.from({ length: MAX_NARROW_LENGTH + 1 }, (_, length) =>
+  Array.from({ length }, () => 0),
+);
+
+/** Equal keys give equal words. Returns whether `unpack` would give this very key back. */
+export function pack(key: unknown, words: Int32Array, at: number): boolean {
+  if (typeof key === "string") return packString(key, words, at);
+  if (typeof key === "number" && (key | 0) === key) {
+    return set(words, at, INT32, key, 0) && !isNegativeZero(key);
+  }
+  return packRare(key, words, at);
+}
+
+function packString(text: string, words: Int32Array, at: number): boolean {
+  const length = text.length;
+  if (length > MAX_NARROW_LENGTH) return packOther(text, words, at);
+  let first = length;
+  let second = 0;
+  let third = 0;
+  let allBits = 0;
+  for (let i = 0; i < length; i++) {
+    const unit = text.charCodeAt(i);
+    const shifted = unit << ((i + 1) << 3);
+    allBits |= unit;
+    if (i < 3) first |= shifted;
+    else if (i < 7) second |= shifted;
+    else third |= shifted;
+  }
+  return allBits < 256 ? set(words, at, first, second, third) : packWide(text, words, at);
+}
+
+function packWide(text: string, words: Int32Array, at: number): boolean {
+  if (text.length > MAX_WIDE_LENGTH) return packOther(text, words, at);
+  set(words, at, WIDE | (text.length << 8), 0, 0);
+  for (let i = 1; i <= text.length; i++) words[at + (i >> 1)] |= text.charCodeAt(i - 1) << (i << 4);
+  return true;
+}
+
+function packRare(key: unknown, words: Int32Array, at: number): boolean {
+  // NaN has many bit patterns.
+  if (typeof key === "number" && key === key) {
+    float[0] = key;
+    return set(words, at, FLOAT64, floatWords[0], floatWords[1]);
+  }
+  if (!Array.isArray(key) || key.length !== 2) return packOther(key, words, at);
+  const a: unknown = key[0];
+  const b: unknown = key[1];
+  if (!isInt32(a) || !isInt32(b)) return packOther(key, words, at);
+  set(words, at, INT32_PAIR, a, b);
+  return key.constructor === Array && !isNegativeZero(a) && !isNegativeZero(b);
+}
+
+function packOther(key: unknown, words: Int32Array, at: number): false {
+  set(words, at, OTHER, hashOf(key), 0);
+  return false;
+}
+
+function set(words: Int32Array, at: number, first: number, second: number, third: number): true {
+  words[at] = first;
+  words[at + 1] = second;
+  words[at + 2] = third;
+  return true;
+}
+
+function isInt32(value: unknown): value is number {
+  return typeof value === "number" && (value | 0) === value;
+}
+
+function isNegativeZero(value: number): boolean {
+  return Object.is(value, -0);
+}
+
+/** For any kind but `OTHER`. */
+export function unpack(words: Int32Array, at: number): unknown {
+  const kind = words[at] & 0xff;
+  if (kind === INT32) return words[at + 1];
+  if (kind === INT32_PAIR) return [words[at + 1], words[at + 2]];
+  if (kind === FLOAT64) {
+    floatWords[0] = words[at + 1];
+    floatWords[1] = words[at + 2];
+    return float[0];
+  }
+  const units = codeUnits[kind === WIDE ? (words[at] >> 8) & 0xff : kind];
+  if (kind === WIDE) {
+    for (let i = 1; i <= units.length; i++)
+      units[i - 1] = (words[at + (i >> 1)] >>> (i << 4)) & 0xffff;
+  } else {
+    for (let i = 1; i <= kind; i++) units[i - 1] = (words[at + (i >> 2)] >>> (i << 3)) & 0xff;
+  }
+  return String.fromCharCode(...units);
+}
