@@ -107,6 +107,8 @@ describe("the report in Chromium", () => {
     await page.locator("#findings li", { hasText: "skew" }).last().getByRole("link").click();
     await showsJob(1);
     await showsStage(5);
+    await page.locator("#findings li", { hasText: "Job aborted" }).getByRole("link").click();
+    await showsJob(2);
   });
 
   it("works by keyboard alone", async () => {

@@ -137,5 +137,7 @@ function outcomeOf(reason: TaskEndReason | undefined): TaskOutcome {
 }
 
 function errorOf(reason: TaskEndReason | undefined): string {
-  return reason === undefined || reason.kind === "Success" ? "" : reason.description;
+  if (reason === undefined || reason.kind === "Success") return "";
+  const stack = reason.kind === "ExceptionFailure" ? reason.stack : "";
+  return `${reason.description}\n${stack}`.trimEnd();
 }

@@ -12,7 +12,12 @@ const MOST_STAGES = 60;
 /** Under this width, the stages run from top to bottom. */
 const NARROW = 560;
 
-const EDGE_LABEL = { width: 52, height: 30 };
+/** The room between two stages, and the straight start of an arrow there, which bears its label. */
+const GAPS = { level: { gap: 108, stem: 62 }, upright: { gap: 76, stem: 40 } };
+const ARROW_HEAD = 8;
+
+/** A picture that is too wide shrinks this far before it scrolls. */
+const SMALLEST_SCALE = 0.75;
 
 interface Point {
   readonly x: number;
@@ -69,12 +74,13 @@ export class Dag {
 
     const graph = new Graph();
     const rankdir = isUpright ? "TB" : "LR";
-    graph.setGraph({ rankdir, nodesep: 20, ranksep: 36, marginx: 6, marginy: 6 });
+    const { gap, stem } = GAPS[isUpright ? "upright" : "level"];
+    graph.setGraph({ rankdir, nodesep: 20, ranksep: gap, marginx: 6, marginy: 6 });
     const indexOf = new Map(stages.map(({ stageId }, index) => [stageId, index]));
     boxes.forEach(({ height }, index) => graph.setNode(`${index}`, { width: BOX_WIDTH, height }));
     stages.forEach(({ parentIds }, index) => {
       for (const parent of parentIds.flatMap((id) => indexOf.get(id) ?? [])) {
-        graph.setEdge(`${parent}`, `${index}`, { ...EDGE_LABEL, labelpos: "c" });
+        graph.setEdge(`${parent}`, `${index}`, {});
       }
     });
     layout(graph);
@@ -83,39 +89,58 @@ export class Dag {
       const { x, y } = graph.node(`${index}`);
       element.setAttribute("transform", `translate(${x - BOX_WIDTH / 2} ${y - height / 2})`);
     });
-    /** The middle of the side by which arrows leave a box (1) or enter it (-1). */
-    const port = (node: string, side: 1 | -1): Point => {
-      const { x, y, width, height } = graph.node(node);
-      return isUpright ? { x, y: y + (side * height) / 2 } : { x: x + (side * width) / 2, y };
-    };
+    /** A point further on in the direction in which the stages run. */
+    const past = ({ x, y }: Point, distance: number): Point =>
+      isUpright ? { x, y: y + distance } : { x: x + distance, y };
+    const reach = isUpright ? stem : BOX_WIDTH / 2;
     const arrows = graph.edges().map((edge) => {
-      const { points, x, y } = graph.edge(edge);
-      const route = [port(edge.v, 1), ...points.slice(1, -1), port(edge.w, -1)];
-      return this.arrow(stages[Number(edge.v)], curveThrough(route, isUpright), { x, y });
+      const [from, to] = [graph.node(edge.v), graph.node(edge.w)];
+      const start = past(from, (isUpright ? from.height : from.width) / 2);
+      const end = past(to, -(isUpright ? to.height : to.width) / 2);
+      // Of dagre's points, every second one is a place beside the boxes that the arrow passes.
+      const detours = (graph.edge(edge).points as Point[])
+        .slice(1, -1)
+        .filter((_, index) => index % 2 === 1)
+        .flatMap((point) => [past(point, -reach), past(point, reach)]);
+      const route = [start, past(start, stem), ...detours, past(end, -ARROW_HEAD), end];
+      const middle = past(start, stem / 2);
+      const label = isUpright ? { x: middle.x + 34, y: middle.y } : middle;
+      // The arrows from one stage share their start, and so their label.
+      const isFirst = graph.outEdges(edge.v)![0].w === edge.w;
+      const path = curveThrough(route, isUpright);
+      return this.arrow(stages[Number(edge.v)], path, isFirst ? label : undefined);
     });
     const { width, height } = graph.graph();
-    return svg(
+    const picture = svg(
       "svg",
-      { width, height, role: "group", "aria-label": `The stages of job ${this.job.jobId}` },
+      {
+        viewBox: `0 0 ${width} ${height}`,
+        role: "group",
+        "aria-label": `The stages of job ${this.job.jobId}`,
+      },
       svg(
         "marker",
-        { id: "head", refX: 6, refY: 3, markerWidth: 6, markerHeight: 6, orient: "auto" },
+        { id: "head", refX: 5, refY: 3, markerWidth: 6, markerHeight: 6, orient: "auto" },
         svg("path", { d: "M0 0L6 3L0 6z" }),
       ),
       arrows,
       [...this.boxes.values()],
     );
+    picture.style.width = `clamp(${width * SMALLEST_SCALE}px, 100%, ${width}px)`;
+    return picture;
   }
 
-  private arrow(from: ReportStage, path: string, { x, y }: Point): SVGElement {
+  private arrow(from: ReportStage, path: string, label: Point | undefined): SVGElement {
     const state = this.run.stateOf(from, this.job);
     const size = state === "skipped" ? 0 : from.totals.shuffleWriteBytes;
     return svg(
       "g",
       { class: `arrow ${state}` },
       svg("path", { d: path, "marker-end": "url(#head)" }),
-      svg("text", { class: "faint", x, y: y - 7 }, "shuffle"),
-      size > 0 && svg("text", { x, y: y + 16 }, bytes(size)),
+      label && [
+        svg("text", { class: "faint", x: label.x, y: label.y - 6 }, "shuffle"),
+        size > 0 && svg("text", { x: label.x, y: label.y + 15 }, bytes(size)),
+      ],
     );
   }
 }

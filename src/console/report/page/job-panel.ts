@@ -24,7 +24,7 @@ export function jobPanel(run: Run, job: ReportJob): { element: HTMLElement; dag:
   const dag = new Dag(run, job);
   const element = html(
     "section",
-    { class: "card", id: "job" },
+    { class: "card", id: "job", tabindex: -1 },
     html(
       "div",
       { class: "title" },

@@ -60,12 +60,12 @@ showAddress(shownAddress);
 
 addEventListener("hashchange", () => follow(location.hash));
 
-// A link to a stage must be seen to do something, also when the stage's details are off the screen.
+// A link must be seen to do something, also when the panel that it fills is off the screen.
 addEventListener("click", (event) => {
   const link = (event.target as Element).closest("a[data-reveals], a.stage");
   if (!link?.hasAttribute("href") || event.ctrlKey || event.metaKey || event.shiftKey) return;
   follow(link.getAttribute("href")!);
-  const panel = document.getElementById("stage")!;
+  const panel = document.getElementById(link.getAttribute("data-reveals") ?? "stage")!;
   if (link.hasAttribute("data-reveals")) {
     panel.focus({ preventScroll: true });
     panel.scrollIntoView();

@@ -1,8 +1,8 @@
-import { bytes, counted, duration, exactly, roughly } from "../../quantities.ts";
+import { bytes, counted, duration, exactly } from "../../quantities.ts";
 import type { Finding } from "../findings.ts";
-import { html, type Child } from "./dom.ts";
+import { fill, html, type Child } from "./dom.ts";
 import { linkTo, type Run } from "./run.ts";
-import { badge, button, figures } from "./widgets.ts";
+import { amount, badge, button, figures } from "./widgets.ts";
 
 const FINDINGS_AT_FIRST = 4;
 
@@ -14,7 +14,6 @@ export function overview(run: Run): Child {
   });
   const about = [started, application.sparkProperties["spark.master"], application.appId];
   const ran = stages.filter(({ submissionTime }) => submissionTime !== undefined).length;
-  const records = (count: number): string => `${roughly(count)} records`;
   return [
     html(
       "header",
@@ -27,14 +26,10 @@ export function overview(run: Run): Child {
       ["Time", duration(lastTime - application.startTime), counted(executors.length, "executor")],
       ["Jobs", exactly(jobs.length), `${counted(ran, "stage")} run`],
       ["Tasks", exactly(totals.finishedTasks), counted(totals.retries, "retry", "retries")],
-      ["Read", bytes(totals.inputBytes), records(totals.inputRecords)],
-      ["Shuffled", bytes(totals.shuffleWriteBytes), records(totals.shuffleWriteRecords)],
+      amount("Read", totals.inputBytes, totals.inputRecords),
+      amount("Shuffled", totals.shuffleWriteBytes, totals.shuffleWriteRecords),
       totals.spilledBytes > 0 && ["Spilled", bytes(totals.spilledBytes), "to disk"],
-      totals.outputRecords > 0 && [
-        "Written",
-        bytes(totals.outputBytes),
-        records(totals.outputRecords),
-      ],
+      totals.outputRecords > 0 && amount("Written", totals.outputBytes, totals.outputRecords),
     ]),
     forgottenNote(run),
     jobs.length > 0 && findings(run),
@@ -60,25 +55,26 @@ function forgottenNote({ data: { forgotten } }: Run): Child {
 }
 
 function findings(run: Run): HTMLElement {
-  if (run.findings.length === 0) {
-    return html("p", { class: "all-clear" }, "No skew, spill or retries.");
-  }
-  const item = (finding: Finding): HTMLElement => {
+  const failures = run.data.jobs.flatMap((job) => {
+    if (job.failureReason === undefined) return [];
+    const link = html("a", { href: linkTo(job), "data-reveals": "job" }, `Job ${job.jobId}`);
+    const text = html("p", { class: "brief" }, link, ": ", job.failureReason.split("\n", 1));
+    return html("li", {}, badge("failed"), text);
+  });
+  const costs = run.findings.map((finding) => {
     const job = run.jobThatRan(finding.stageId);
     const href = job && linkTo(job, finding.stageId);
     const link = html("a", { href, "data-reveals": "stage" }, `Stage ${finding.stageId}`);
     return findingItem(finding, [link, ": "]);
-  };
-  const list = html(
-    "ul",
-    { class: "findings" },
-    run.findings.slice(0, FINDINGS_AT_FIRST).map(item),
-  );
-  const rest = run.findings.slice(FINDINGS_AT_FIRST);
+  });
+  const items = [...failures, ...costs];
+  if (items.length === 0) return html("p", { class: "all-clear" }, "No skew, spill or retries.");
+
+  const list = html("ul", { class: "findings" }, items.slice(0, FINDINGS_AT_FIRST));
+  const rest = items.slice(FINDINGS_AT_FIRST);
   const more = button(`Show ${exactly(rest.length)} more`, () => {
-    const items = rest.map(item);
-    for (const each of items) list.append(each);
-    items[0].querySelector("a")?.focus();
+    fill(list, items);
+    rest[0].querySelector("a")?.focus();
     more.remove();
   });
   return html(

@@ -1,4 +1,4 @@
-import { bytes, counted, duration, exactly, roughly } from "../../quantities.ts";
+import { bytes, counted, duration, exactly } from "../../quantities.ts";
 import { median } from "../findings.ts";
 import {
   recordsRead,
@@ -13,7 +13,7 @@ import { findingItem } from "./overview.ts";
 import { linkTo, STAGE_WORDS, type Run } from "./run.ts";
 import { FLOWS, sizeColumns } from "./size-columns.ts";
 import { Timeline } from "./timeline.ts";
-import { badge, errorBox, figures, table, type Column, type Figure } from "./widgets.ts";
+import { amount, badge, errorBox, figures, table, type Column, type Figure } from "./widgets.ts";
 
 export function stagePanel(run: Run, job: ReportJob, stage: ReportStage): HTMLElement {
   const state = run.stateOf(stage, job);
@@ -54,9 +54,8 @@ function work(run: Run, stage: ReportStage): Child {
   const times = tasks.filter(({ outcome }) => outcome === "done").map((task) => task.duration);
   const slowest = times.reduce((a, b) => Math.max(a, b), 0);
   const flows = FLOWS.map(({ title, size, records }): Figure | false => {
-    const count = records ? totals[records] : 0;
-    const remark = records ? `${roughly(count)} records` : "to disk";
-    return totals[size] + count > 0 && [title, bytes(totals[size]), remark];
+    if (!records) return totals[size] > 0 && [title, bytes(totals[size]), "to disk"];
+    return totals[size] + totals[records] > 0 && amount(title, totals[size], totals[records]);
   });
   return [
     figures([

@@ -1,4 +1,4 @@
-import { exactly } from "../../quantities.ts";
+import { bytes, exactly, roughly } from "../../quantities.ts";
 import { fill, html, type Child } from "./dom.ts";
 
 /** A state in words, coloured by its class. */
@@ -8,6 +8,12 @@ export function badge(kind: string, text = kind): HTMLElement {
 
 /** A label, a figure, and a remark on it. */
 export type Figure = readonly [label: string, value: string, remark?: string];
+
+/** Data by its size or, where it has none, as a range has not, by its number of records. */
+export function amount(label: string, size: number, records: number): Figure {
+  if (size === 0 && records > 0) return [label, roughly(records), "records"];
+  return [label, bytes(size), `${roughly(records)} ${records === 1 ? "record" : "records"}`];
+}
 
 export function figures(items: readonly (Figure | false)[]): HTMLElement {
   const tile = ([label, value, remark]: Figure): HTMLElement =>
