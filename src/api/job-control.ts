@@ -37,6 +37,16 @@ export abstract class JobControlFunctions extends SourceFunctions {
     this.engine.control.tags = this.getJobTags().add(tag);
   }
 
+  /** Adds several tags. */
+  addJobTags(tags: Iterable<string>): void {
+    for (const tag of tags) this.addJobTag(tag);
+  }
+
+  /** Takes several tags off later jobs. */
+  removeJobTags(tags: Iterable<string>): void {
+    for (const tag of tags) this.removeJobTag(tag);
+  }
+
   /** Takes a tag off later jobs. */
   removeJobTag(tag: string): void {
     this.engine.control.tags = new Set([...this.getJobTags()].filter((other) => other !== tag));

@@ -47,6 +47,11 @@ export abstract class RDDCore {
     return this.lineage.partitioner;
   }
 
+  /** An entry for each partition, in order. */
+  get partitions(): { readonly index: number }[] {
+    return Array.from({ length: this.getNumPartitions() }, (_, index) => ({ index }));
+  }
+
   /** Gives it a name to show in the lineage, the log and the report. */
   setName(name: string): this {
     this.lineage.name = name == null ? undefined : String(name);
@@ -165,7 +170,9 @@ export abstract class RDDCore {
     const { lineage } = this;
     call.require(level instanceof StorageLevel, "Expected a StorageLevel", level);
     if (lineage.storageLevel !== StorageLevel.NONE && lineage.storageLevel !== level) {
-      call.fail("Cannot change storage level of an RDD after it was assigned one. Unpersist it first.");
+      call.fail(
+        "Cannot change storage level of an RDD after it was assigned one. Unpersist it first.",
+      );
     }
     lineage.storageLevel = level;
     if (level !== StorageLevel.NONE) this.context.persistent.set(this.id, new WeakRef(this));

@@ -9,7 +9,7 @@ import type { Backend, BackendEnvironment, Committer, Job, Results } from "../ba
 import type { Master } from "../master.ts";
 import { filesFolder } from "./layout.ts";
 import { LocalJobs } from "./local-jobs.ts";
-import { defaultExecutorMemory, executorsThatFit } from "./machine.ts";
+import { defaultExecutorMemory, defaultMaxRecordBytes, executorsThatFit } from "./machine.ts";
 import { createScratch, removeNow } from "./scratch.ts";
 
 /** A record is held several times over as it is read, decoded and written. */

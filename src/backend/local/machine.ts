@@ -42,3 +42,8 @@ export function defaultExecutorMemory(executors = usableCores()): number {
 export function executorsThatFit(executorMemory: number): number {
   return Math.max(1, Math.min(usableCores(), Math.floor(memoryForExecutors() / executorMemory)));
 }
+
+/** A record is held several times over as it is read, decoded and written. */
+export function defaultMaxRecordBytes(executorMemory: number): number {
+  return Math.min(256 * MEGABYTE, Math.floor(executorMemory / 8));
+}
