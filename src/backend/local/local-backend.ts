@@ -12,10 +12,6 @@ import { LocalJobs } from "./local-jobs.ts";
 import { defaultExecutorMemory, defaultMaxRecordBytes, executorsThatFit } from "./machine.ts";
 import { createScratch, removeNow } from "./scratch.ts";
 
-/** A record is held several times over as it is read, decoded and written. */
-const RECORD_SHARE_OF_MEMORY = 1 / 8;
-const MAX_RECORD_BYTES = 256 * 2 ** 20;
-
 /** Runs jobs on this machine, with a process for each core. */
 export class LocalBackend implements Backend {
   readonly applicationId = `local-${Date.now()}`;
@@ -34,9 +30,7 @@ export class LocalBackend implements Backend {
     const { executorEnv, inProcess, forceSpillRecords } = settings;
     const memory = settings.executorMemory ?? defaultExecutorMemory(master.executors);
     const executors = master.executors ?? executorsThatFit(memory);
-    const maxRecordBytes =
-      settings.maxRecordSize ??
-      Math.min(MAX_RECORD_BYTES, Math.floor(memory * RECORD_SHARE_OF_MEMORY));
+    const maxRecordBytes = settings.maxRecordSize ?? defaultMaxRecordBytes(memory);
     const scratch = (this.scratch = createScratch(settings.localDir));
     const terminals = { stdout: process.stdout.isTTY, stderr: process.stderr.isTTY };
     this.defaultParallelism = settings.defaultParallelism ?? executors;
