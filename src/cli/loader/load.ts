@@ -78,13 +78,18 @@ function transformFile(path: string): Promise<Transformed> {
     const work = async (): Promise<Transformed> => {
       if (path.endsWith(".json"))
         return { format: "module", source: jsonModule(path), imports: [] };
-      const result = await transform(readFileSync(path, "utf8"), path);
+      const result = await transform(readSource(path), path);
       finished.set(path, result);
       return result;
     };
     transformed.set(path, work());
   }
   return transformed.get(path)!;
+}
+
+/** Decoding drops a byte order mark. */
+function readSource(path: string): string {
+  return new TextDecoder().decode(readFileSync(path));
 }
 
 function jsonModule(path: string): string {
@@ -131,8 +136,7 @@ function hookRequire(): void {
   // Node gives this the files of every extension that it does not know.
   extensions[".js"] = (module, path) => {
     if (!isUsersCode(pathToFileURL(path).href)) return loadJavaScript(module, path);
-    const { source, format } =
-      finished.get(path) ?? transformSync(readFileSync(path, "utf8"), path);
+    const { source, format } = finished.get(path) ?? transformSync(readSource(path), path);
     return (module as CompilingModule)._compile(source, path, format);
   };
 }

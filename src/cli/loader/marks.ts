@@ -25,12 +25,10 @@ export function marksFor(tree: Tree, source: string): Edit[] {
   ];
 }
 
-/** Has a file hand in a function of its own, under its number among the loader's files. */
-export function markScript({ program }: Tree, number: number): Edit[] {
-  const start = startOf(program);
-  return start === undefined
-    ? []
-    : [insert(start, `;${HOOKS}.samples.push([${number}, () => {}]);`)];
+/** Has a file hand in a function of its own. This mark adds a line, before the first statement. */
+export function markScript({ program }: Tree, number: number): Edit {
+  const handIn = `;${HOOKS}.samples.push([${number}, () => {}]);\n`;
+  return insert(startOf(program) ?? program.end, handIn);
 }
 
 /** V8 shows a closure only the variables that some closure mentions. */

@@ -53,6 +53,10 @@ export function markRecipes(tree: Tree): Edit[] {
     defs.flatMap((it) => (it.type === "Variable" ? (it.node.init as AnyNode) : [])),
   );
   for (const node of tree.nodes) {
+    // As in `sc.csv(path, { parse: z.object({ … }).parse })`.
+    if (node.type === "Property" && node.key.type === "Identifier" && node.key.name === "parse") {
+      values.push(node.value.type === "MemberExpression" ? node.value.object : node.value);
+    }
     if (node.type === "ExportDefaultDeclaration") values.push(node.declaration as AnyNode);
     if (node.type === "PropertyDefinition" && node.static && node.value) values.push(node.value);
   }

@@ -80,9 +80,10 @@ function mark({ code, map }: TransformResult, file: string): Transformed {
   const toRunningCopy = specifiers
     .filter(({ value }) => value === "vonk" && !isInput(file))
     .map(({ start, end }) => ({ start, end, text: JSON.stringify(VONK_URL) }));
-  const handIn = isInput(file) ? [] : markScript(tree, hooks.files.length);
+  const handIn = isInput(file) ? [] : [markScript(tree, hooks.files.length)];
   const marked = applyEdits(code, [...handIn, ...marksFor(tree, code), ...toRunningCopy]);
-  const sourceMapUrl = `data:application/json;base64,${Buffer.from(map).toString("base64")}`;
+  const shiftedMap = isInput(file) ? map : map.replace(/"mappings": ?"/, "$&;");
+  const sourceMapUrl = `data:application/json;base64,${Buffer.from(shiftedMap).toString("base64")}`;
   const source = `${marked}//# sourceMappingURL=${sourceMapUrl}\n`;
   const url = toUrl(file);
   if (!isInput(file))

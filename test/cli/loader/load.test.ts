@@ -1,0 +1,102 @@
+import { expect } from "chai";
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { tempFolder, vonk } from "../../support/command.ts";
+
+const submit = (files: Record<string, string>, job = Object.keys(files)[0]) =>
+  vonk(["submit", "--master", "local[1]", job], { files });
+
+async function output(files: Record<string, string>): Promise<string> {
+  const { stdout, stderr } = await submit(files);
+  expect(stderr).to.equal("");
+  return stdout.trim();
+}
+
+describe("the loader", () => {
+  it("finds siblings however they are written, in a folder that says CommonJS", async () => {
+    const printed = await output({
+      "job.ts": `
+        import { a } from "./a";
+        import { b } from "./b.js";
+        import { c } from "./c";
+        import { d } from "./d.mjs";
+        import e from "./e.json";
+        import f from "./f.cts";
+        import type { Missing } from "./missing";
+        const { g } = await import("./g.ts");
+        export default (sc) => sc.parallelize([0], 1).map(() => a + b + c + d + e + f.f + g);`,
+      "package.json": `{ "type": "commonjs" }`,
+      "a.ts": `export const a: string = "a";`,
+      "b.ts": `export enum B { b = "b" } export const b = B.b;`,
+      "c/index.ts": `export { c } from "../c.js";`,
+      "c.js": `export const c = "c";`,
+      "d.mts": `export const d = "d" as const;`,
+      "e.json": `"e"`,
+      "f.cts": `const f: string = "f"; module.exports = { f };`,
+      "g.ts": `export const g = "g";`,
+    });
+    expect(printed).to.equal("abcdefg");
+  });
+
+  it("runs a CommonJS job that requires vonk and TypeScript", async () => {
+    const printed = await output({
+      "job.js": `
+        const { defineJob } = require("vonk");
+        const { Scaler } = require("./scaler");
+        module.exports = defineJob((sc) => sc.parallelize([2], 1).map(new Scaler().scale));`,
+      "scaler.ts": `export class Scaler { #by = 3; scale = (x: number) => x * this.#by; }`,
+    });
+    expect(printed).to.equal("6");
+  });
+
+  it("runs a script once, as Windows saves it, with a first line for the shell and an await", async () => {
+    const lines = [
+      "\uFEFF#!/usr/bin/env vonk",
+      `import { SparkContext } from "vonk";`,
+      `console.log("once");`,
+      "const sc = new SparkContext();",
+      "console.log(await sc.parallelize(['é'], 1).map((x) => `${x}\r\n`.length).first());",
+    ];
+    expect(await output({ "job.ts": lines.join("\r\n") })).to.equal("once\n2");
+  });
+
+  it("treats a linked workspace package as the user's own TypeScript", async () => {
+    const cwd = tempFolder({
+      "job.ts": `import { add } from "shared"; export default (sc) => sc.parallelize([1], 1).map(add);`,
+      "shared/package.json": `{ "name": "shared", "main": "main.ts" }`,
+      "shared/main.ts": `console.log("loaded"); export const add = (x: number) => x + 1;`,
+      "node_modules/.keep": "",
+    });
+    symlinkSync(join(cwd, "shared"), join(cwd, "node_modules/shared"));
+    expect((await vonk(["submit", "job.ts"], { cwd })).stdout).to.equal("loaded\n2\n");
+  });
+
+  it("carries classes with decorators, and functions with using", async () => {
+    const printed = await output({
+      "job.ts": `
+        const twice = (method) => function (x) { return method.call(this, method.call(this, x)); };
+        class Adder { step = 2; @twice add(x: number) { return x + this.step; } }
+        const adder = new Adder();
+        export default (sc) => sc.parallelize([1], 1).map((x) => {
+          const log = [];
+          { using _ = { [Symbol.dispose]: () => log.push("disposed") }; }
+          return [adder.add(x), new Adder().add(x), ...log];
+        });`,
+    });
+    expect(printed).to.equal("5,5,disposed");
+  });
+
+  it("points at a syntax error in a sibling", async () => {
+    const { status, stderr } = await submit({
+      "job.ts": `import "./other";`,
+      "other.ts": `\nconst é: = 1;`,
+    });
+    expect(status).to.equal(1);
+    expect(stderr).to.include(`other.ts:2:10: Unexpected "="\n  const é: = 1;\n           ^`);
+  });
+
+  it("names the TypeScript line of an error in the driver", async () => {
+    const { stderr } = await submit({ "job.ts": `type A = 1;\n\nthrow new Error("early");` });
+    expect(stderr).to.match(/early\n.*job\.ts:3:7/);
+  });
+});

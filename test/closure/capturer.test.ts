@@ -1,0 +1,128 @@
+import { expect } from "chai";
+import fc from "fast-check";
+import { deepStrictEqual } from "node:assert";
+import { TRAVEL } from "../../src/records/travel.ts";
+import { pair } from "./round-trip.ts";
+
+describe("capturing", () => {
+  it("gives back any data as it was", async () => {
+    const { send } = pair();
+    const anything = fc.anything({
+      withBigInt: true,
+      withBoxedValues: true,
+      withMap: true,
+      withSet: true,
+      withNullPrototype: true,
+      withSparseArray: true,
+      withTypedArray: true,
+      stringUnit: "binary",
+    });
+    const travels = async (value) => deepStrictEqual((await send(() => value))(), value);
+    await fc.assert(fc.asyncProperty(anything, travels), { seed: 3, numRuns: 200 });
+  });
+
+  it("gives equal bytes for equal state, and one source key whatever the state", async () => {
+    const { capture } = pair();
+    const scale = (options) => (x) => x * options.factor;
+    const [two, twoAgain, three] = await Promise.all(
+      [2, 2, 3].map((factor) => capture([scale({ factor })])),
+    );
+    expect(two.bytes).to.eql(twoAgain.bytes);
+    expect(two.bytes).not.to.eql(three.bytes);
+    expect(two.sourceKey).to.equal(three.sourceKey);
+    expect(two.sourceKey).not.to.equal((await capture([(x) => x])).sourceKey);
+  });
+
+  it("leaves a large value in scope behind", async () => {
+    const large = "x".repeat(1e6);
+    const size = (() => large.length)();
+    expect((await pair().capture(() => size)).bytes.length).to.be.below(2000);
+  });
+
+  it("sends provided values by name, and references by their payload", async () => {
+    const shared = new WeakMap();
+    const handle = { [TRAVEL]: () => ({ reference: "handle", payload: [1, { user }] }) };
+    function user(): any[] {
+      return [shared, handle];
+    }
+    const [same, standIn] = (await pair({ shared }).send(user))();
+    expect(same).to.equal(shared);
+    expect(standIn.name).to.equal("handle");
+    expect(standIn.payload[1].user()[1]).to.equal(standIn);
+  });
+
+  it("lists the modules that an executor must import first", async () => {
+    const { addDays } = await import("date-fns/addDays");
+    const { modules } = await pair().capture(addDays);
+    expect(modules.at(-1)).to.match(/^file:.*node_modules\/date-fns\/.*\.js$/);
+  });
+
+  it("fails only the records of a class that can no longer travel", async () => {
+    const { capturer, reviver } = pair();
+    class Fine {}
+    class Spoilt {
+      static cache: unknown;
+    }
+    const [fine, spoilt] = [Fine, Spoilt].map((it) => capturer.classes.classOf(it.prototype).id);
+    Spoilt.cache = new WeakMap();
+    reviver.beginTask(await capturer.captureClasses());
+    expect(reviver.classes.classWithId(fine).create().constructor.name).to.equal("Fine");
+    expect(() => reviver.classes.classWithId(spoilt)).to.throw("cache is a WeakMap");
+  });
+});
+
+describe("warnings about a function", () => {
+  let [total, max, lazy] = [0, 0, undefined];
+  const [stats, rows, counts, seen] = [{ n: 0, rows: [] }, [], new Map(), new Set()];
+  const tally = {};
+  const accumulator = { add() {} };
+  const warningsFor = async (fn) => {
+    const { capture, warnings } = pair();
+    await capture(fn);
+    await capture(fn);
+    return warnings;
+  };
+
+  const reports = {
+    "total += x": (x) => (total += x),
+    "stats.n++": () => void stats.n++,
+    "rows.push(x)": (x) => rows.push(x),
+    "stats.rows.push(x)": (x) => stats.rows.push(x),
+    "counts.set(x, …)": (x) => counts.set(x, (counts.get(x) ?? 0) + 1),
+    "tally[x] = …": (x) => (tally[x] = (tally[x] ?? 0) + 1),
+    "max = x": (x) => {
+      if (x > max) max = x;
+    },
+  };
+  for (const [text, fn] of Object.entries(reports)) {
+    it(`${text} gets one that points to accumulators`, async () => {
+      const warnings = await warningsFor(fn);
+      expect(warnings).to.have.length(1);
+      expect(warnings[0]).to.match(/^capturer\.test\.ts:\d+ changes .*accumulator/);
+      expect(warnings[0]).to.include(`changes ${/\w+/.exec(text)![0]},`);
+    });
+  }
+
+  it("state that the task itself reads gets none", async () => {
+    const remember = (x) => rows.push(x);
+    const uses = [
+      (x) => !seen.has(x) && seen.add(x),
+      () => (lazy ??= 1),
+      (x) => [x, total++],
+      (x) => remember(x) && rows.at(-1),
+      () => accumulator.add(),
+    ];
+    for (const fn of uses) expect(await warningsFor(fn), String(fn)).to.eql([]);
+  });
+
+  it("a large captured value gets a hint to broadcast it, unless that is being done", async () => {
+    const small = [1];
+    const table = new Map(Array.from({ length: 2000 }, (_, i) => [i, "x".repeat(600)]));
+    const lookUp = (x) => table.get(x) ?? small;
+    expect(await warningsFor(lookUp)).to.have.length(1);
+    expect((await warningsFor(lookUp))[0]).to.include("sc.broadcast(table)");
+    const { capturer, warnings } = pair();
+    await capturer.capture([{ value: lookUp, callSite: "" }], { broadcast: true });
+    expect(warnings).to.eql([]);
+  });
+});
