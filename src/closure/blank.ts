@@ -15,35 +15,41 @@ export function blankMaker(prototype: object | null): (base?: object) => object 
   const withPrivates = chain.filter((link) => Object.hasOwn(link, PRIVATE_FIELDS)).reverse();
   const classes = withPrivates.map((link) => constructorOf(link)!);
   const isPlain = builtIn.name === "Object" || builtIn.name === "EventEmitter";
-  const isMadeFromText = builtIn.hasNoFields === true;
+  const create = (base?: object): object =>
+    isPlain || (builtIn.hasNoFields && base === undefined)
+      ? Object.create(prototype)
+      : Object.setPrototypeOf(base ?? builtIn.create([]), prototype);
+  if (classes.length === 0) return create;
+
+  // Only a class's own constructor can add its private members. The loader has given each a way to
+  // do nothing else but call its parent, for which a stand-in is put where that has no such way.
+  const isOpen = (parent: unknown): boolean =>
+    parent === Function.prototype || classes.includes(parent as NewableFunction);
+  const lastOfRuns = classes.filter(
+    (owner) => !classes.some((it) => Object.getPrototypeOf(it) === owner),
+  );
+  const firstOfRuns = classes.filter((owner) => !classes.includes(Object.getPrototypeOf(owner)));
+  const closedParents = firstOfRuns.map((owner) => Object.getPrototypeOf(owner) as object);
+  const target = (constructorOf(prototype!) ?? classes.at(-1)) as NewableFunction;
   return (base) => {
-    let instance: object =
-      isPlain || (isMadeFromText && base === undefined)
-        ? Object.create(prototype)
-        : Object.setPrototypeOf(base ?? builtIn.create([]), prototype);
-    for (const owner of classes) instance = addPrivateMembers(owner, instance, prototype);
-    return instance;
+    underConstruction = create(base);
+    hooks.blank = true;
+    try {
+      for (const [run, last] of lastOfRuns.entries()) {
+        const parent = closedParents[run];
+        if (!isOpen(parent)) Object.setPrototypeOf(firstOfRuns[run], StandIn);
+        underConstruction = Reflect.construct(last, anyArguments, target);
+        if (!isOpen(parent)) Object.setPrototypeOf(firstOfRuns[run], parent);
+      }
+      return Object.setPrototypeOf(underConstruction, prototype);
+    } finally {
+      hooks.blank = false;
+    }
   };
 }
 
-/** Only a class's own constructor can do this. The loader has given it a way to do nothing else. */
-function addPrivateMembers(
-  owner: NewableFunction,
-  instance: object,
-  prototype: object | null,
-): object {
-  const parent: unknown = Object.getPrototypeOf(owner);
-  const isDerived = parent !== Function.prototype;
-  if (isDerived) {
-    Object.setPrototypeOf(owner, function () {
-      return instance;
-    });
-  }
-  hooks.blank = true;
-  try {
-    return Object.setPrototypeOf(Reflect.construct(owner, anyArguments), prototype);
-  } finally {
-    hooks.blank = false;
-    if (isDerived) Object.setPrototypeOf(owner, parent as object);
-  }
+let underConstruction: object;
+
+function StandIn(): object {
+  return underConstruction;
 }

@@ -3,7 +3,7 @@ import { constructorOf } from "./built-ins.ts";
 import { largeVariable, lostWrites } from "./capture/advice.ts";
 import { assemble, lastingId } from "./capture/assemble.ts";
 import { Refusal } from "./capture/refusal.ts";
-import { describeValue } from "./capture/values.ts";
+import { describeBroadcastValue, describeValue } from "./capture/values.ts";
 import { Walk } from "./capture/walk.ts";
 import type { Code } from "./code.ts";
 import { heritageOf } from "./instances.ts";
@@ -42,7 +42,10 @@ export class Capturer {
   /** Reads every value before it returns. Rejects with a `SparkException` if one cannot travel. */
   async capture(roots: readonly Root[], { broadcast = false } = {}): Promise<Code> {
     try {
-      const { code, walk } = this.pack(roots);
+      const { code, walk } = this.pack(
+        roots,
+        broadcast && roots.length === 1 ? describeBroadcastValue : describeValue,
+      );
       if (!broadcast)
         this.warnOnce([...lostWrites(walk), ...largeVariable(walk, code.bytes.length)]);
       return code;
@@ -82,8 +85,8 @@ export class Capturer {
     }
   }
 
-  private pack(roots: readonly Root[]): { code: Code; walk: Walk } {
-    const walk = new Walk(this.providedNames, describeValue);
+  private pack(roots: readonly Root[], describe = describeValue): { code: Code; walk: Walk } {
+    const walk = new Walk(this.providedNames, describe);
     const slots = roots.map(({ value, callSite }) =>
       walk.slot(value, { from: undefined, callSite }),
     );

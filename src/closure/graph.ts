@@ -68,6 +68,8 @@ export type Node =
   | { kind: "method"; of: Slot; isStatic: boolean; key: Slot; part: "value" | "get" | "set" }
   | ({ kind: "bound"; target: Slot; self: Slot; args: Slot[] } & Properties)
   | { kind: "promisified"; original: Slot }
+  /** In V8's own format. */
+  | { kind: "data"; bytes: Uint8Array }
   | { kind: "proxy"; target: Slot; handler: Slot }
   /** A variable that functions share. */
   | { kind: "cell"; value: Slot }

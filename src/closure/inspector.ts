@@ -15,6 +15,7 @@ export interface FunctionInternals {
 }
 
 interface Described {
+  result: Runtime.PropertyDescriptor[];
   internalProperties?: Runtime.InternalPropertyDescriptor[];
   privateProperties?: Runtime.InternalPropertyDescriptor[];
 }
@@ -89,6 +90,11 @@ export function functionInternals(fn: object): FunctionInternals {
 /** The values of internal slots such as `[[BoundThis]]`; none for a slot that is not there. */
 export function internalSlots(value: object, names: readonly string[]): unknown[] {
   return inspect(value, (described) => realValues(names.flatMap((name) => named(described, name))));
+}
+
+/** How many own properties an object has, not counting indexed ones. */
+export function namedPropertyCount(value: object): number {
+  return inspect(value, ({ result }) => result.length);
 }
 
 /** The `#private` fields of an object, those of its base classes first. */

@@ -3,10 +3,11 @@ import { type HasPrivateFields, PRIVATE_FIELDS } from "../../records/classes.ts"
 import { addressOfFunction } from "../addresses.ts";
 import { ancestry, type BuiltIn, constructorOf, isRunning } from "../built-ins.ts";
 import type { Node, ObjectNode, Slot } from "../graph.ts";
+import { isObject } from "../hooks.ts";
 import { privateFields } from "../inspector.ts";
 import { heritageOf } from "../instances.ts";
 import { syntaxOf } from "../syntax/function-syntax.ts";
-import { readProperties } from "./properties.ts";
+import { hasOnlyItems, readProperties } from "./properties.ts";
 import { hiddenState, Refusal, type Trail, withArticle } from "./refusal.ts";
 import type { Walk } from "./walk.ts";
 
@@ -21,15 +22,16 @@ export function describeObject(walk: Walk, value: object, trail: Trail): Node {
   const insides = builtIn.read(value);
   if (insides === undefined) throw hiddenState(trail, withArticle(builtIn.name));
 
-  const keys = builtIn.hasNoFields && chain.length === 0 ? [] : fieldKeys(value, builtIn);
-  const isDense = Array.isArray(value) && keys[value.length] === "length";
-  const fields = isDense ? keys.slice(value.length + 1) : keys;
+  // Any other array travels as its properties.
+  const isList = Array.isArray(value) && Object.isExtensible(value) && hasOnlyItems(value);
+  const keys =
+    isList || (builtIn.hasNoFields && chain.length === 0) ? [] : fieldKeys(value, builtIn);
   const node: ObjectNode = {
     kind: "object",
     type: builtIn.name,
-    ...readProperties(walk, value, trail, isDense && Object.isExtensible(value) ? fields : keys),
+    ...readProperties(walk, value, trail, keys),
   };
-  const contents = isDense && Object.isExtensible(value) ? value : insides.contents;
+  const contents = isList ? value : insides.contents;
   if (contents) node.contents = readContents(walk, contents, value instanceof Map, trail);
   if (insides.parts) node.parts = insides.parts.map((part) => walk.member(part, trail, ""));
   if (insides.bytes) node.bytes = insides.bytes;
@@ -62,7 +64,7 @@ function readContents(walk: Walk, items: unknown[], isMap: boolean, from: Trail)
   const slots: Slot[] = [];
   for (let index = 0; index < items.length; index++) {
     const item = items[index];
-    const isMapped = isMap && index % 2 === 1;
+    const isMapped = isMap && index % 2 === 1 && isObject(item);
     slots.push(
       isMapped
         ? walk.slot(item, { from, entry: items[index - 1] })

@@ -1,4 +1,5 @@
 import { Flag, type Properties } from "../graph.ts";
+import { namedPropertyCount } from "../inspector.ts";
 import type { Trail } from "./refusal.ts";
 import type { Walk } from "./walk.ts";
 
@@ -27,6 +28,19 @@ export function readProperties(
   }
   if (!Object.isExtensible(holder)) properties.isClosed = true;
   return properties;
+}
+
+/** Past this, asking the inspector is quicker than listing every index. */
+const LONG_ARRAY = 2000;
+
+/** Whether an array has no holes, and no properties beside its items. */
+export function hasOnlyItems(array: readonly unknown[]): boolean {
+  if (array.length < LONG_ARRAY) {
+    const keys = Reflect.ownKeys(array);
+    return keys.length === array.length + 1 && keys[array.length] === "length";
+  }
+  for (let index = 0; index < array.length; index++) if (!(index in array)) return false;
+  return namedPropertyCount(array) === 1;
 }
 
 /** Newer versions of V8 keep an error's stack behind a native getter. */

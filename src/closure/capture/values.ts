@@ -8,6 +8,7 @@ import { internalSlots } from "../inspector.ts";
 import { describeFunction } from "./functions.ts";
 import { describeObject, describePrototype, importedPrototype } from "./objects.ts";
 import { lastingId } from "./assemble.ts";
+import { serialisePlainData } from "./plain-data.ts";
 import { hiddenState, Refusal, type Trail } from "./refusal.ts";
 import { shouldRemake, tolerating } from "./remaking.ts";
 import { type Entry, Walk } from "./walk.ts";
@@ -20,6 +21,14 @@ export function describeValue(walk: Walk, entry: Entry): Node {
     return describeAsItIs(walk, entry);
   }
   return { kind: "remade", recipe: walk.member(recipe, trail, "") };
+}
+
+export function describeBroadcastValue(walk: Walk, entry: Entry): Node {
+  const { value, trail } = entry;
+  // Several roots might share parts, but a broadcast has one.
+  const isRoot = trail.from === undefined && typeof value === "object" && !walk.addressOf(value);
+  const bytes = isRoot ? serialisePlainData(value) : undefined;
+  return bytes ? { kind: "data", bytes } : describeValue(walk, entry);
 }
 
 function describeAsItIs(walk: Walk, entry: Entry): Node {

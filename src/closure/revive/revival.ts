@@ -124,6 +124,8 @@ export class Revival {
       }
       case "promisified":
         return promisify(this.get(node.original) as () => void);
+      case "data":
+        return process.getBuiltinModule("node:v8").deserialize(node.bytes);
       case "proxy":
         return new Proxy(this.get(node.target) as object, this.get(node.handler) as object);
       case "cell": {

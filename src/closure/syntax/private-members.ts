@@ -33,7 +33,7 @@ export function openPrivateMembers(node: Class, source: string): Edit[] {
   edits.push(insert(end, `;${accessMethod(fields, inherited)}`));
   for (const member of node.body.body) {
     if (member.type === "MethodDefinition" && member.kind === "constructor") {
-      const leave = `if (${HOOKS}.blank) { ${node.superClass ? "super(); " : ""}return; }`;
+      const leave = `if (${HOOKS}.blank) { ${node.superClass ? "super(...arguments); " : ""}return; }`;
       edits.push(insert(member.value.body.start + 1, leave));
     } else if (member.type === "PropertyDefinition" && !member.static && mayAct(member.value)) {
       edits.push(insert(member.value.start, `${HOOKS}.blank ? void 0 : (`));
