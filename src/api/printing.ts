@@ -1,8 +1,9 @@
 /** What the command needs of an RDD to print it, beyond the public actions. */
 import type { Results } from "../backend/backend.ts";
+import type { Comparator } from "../records/order.ts";
 import { Action } from "./engine/action.ts";
 import { Call } from "./engine/call.ts";
-import { streamBlocks } from "./operators/fetching.ts";
+import { streamBlocks, take, takeExtremes } from "./operators/fetching.ts";
 import type { RDD } from "./rdd.ts";
 
 /** No line of the user's asks for the printing, so it is placed where the RDD was made. */
@@ -15,6 +16,20 @@ function printCall({ engine, lineage }: RDD<unknown>): Call {
 /** In order, and no faster than they are taken. */
 export function recordBlocks<T>(rdd: RDD<T>): AsyncIterable<T[]> {
   return streamBlocks(printCall(rdd), rdd.lineage);
+}
+
+export function firstRecords<T>(rdd: RDD<T>, count: number): Promise<T[]> {
+  return Action.run(
+    () => printCall(rdd),
+    (action) => take(action, rdd.lineage, count),
+  );
+}
+
+export function largestRecords<T>(rdd: RDD<T>, count: number, order: Comparator<T>): Promise<T[]> {
+  return Action.run(
+    () => printCall(rdd),
+    (action) => takeExtremes(action, rdd.lineage, count, true, order),
+  );
 }
 
 /** The first `limit` records, and how many there are. The others stay in the executors. */

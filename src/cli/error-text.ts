@@ -35,13 +35,14 @@ export function errorText(error: unknown): string {
     }
     // A failed task's error is quoted in its SparkException, frames and all.
     if (text !== "" && link.message !== "" && text.includes(link.message)) continue;
-    text += (text === "" ? "" : "\nCaused by: ") + headline(link);
-    for (const frame of framesOf(link)) if (!text.includes(frame)) text += `\n    ${frame}`;
+    text += (text === "" ? "" : "\nCaused by: ") + headline(link).replace(/.+/g, plainFrame);
+    for (const frame of userFrames(String(link.stack ?? "")).map(plainFrame)) {
+      if (!text.split("\n").includes(frame)) text += `\n${frame}`;
+    }
     const causes = [link.cause, ...(link instanceof AggregateError ? link.errors : [])];
     chain.push(...causes.filter((cause) => cause != null).slice(0, MOST_CAUSES + 1 - chain.length));
   }
-  const lines = text.split("\n").map(plainFrame);
-  return lines.filter((line, index) => !FRAME.test(line) || line !== lines[index - 1]).join("\n");
+  return text;
 }
 
 /** A frame without the words that tell a reader nothing. Any other line stays as it is. */
@@ -62,8 +63,4 @@ function headline(error: Error): string {
   const isNameNews = !(error instanceof SparkException) && error.name !== "Error";
   if (error.message === "") return error.name;
   return isNameNews ? `${error.name}: ${error.message}` : error.message;
-}
-
-function framesOf(error: Error): string[] {
-  return userFrames(String(error.stack ?? "")).map((frame) => frame.trim());
 }

@@ -1,25 +1,21 @@
-import { SparkContext } from "../api/context.ts";
+import type { SparkContext } from "../api/context.ts";
 import { Evaluator } from "./evaluate/evaluator.ts";
 import { tell } from "./messages.ts";
 import type { PrintOptions } from "./options.ts";
-import { printResult } from "./print-result.ts";
-import { finishForgottenActions, runToEnd } from "./run-to-end.ts";
+import { runAndPrint, runToEnd } from "./run-to-end.ts";
 
 /** `vonk eval`: prints the value of a one-liner, in which `lines` is the files or standard input. */
 export function evalCommand(text: string, files: string[], options: PrintOptions): Promise<void> {
-  return runToEnd(async () => {
-    const sc = new SparkContext();
-    const given: Record<string, unknown> = { sc };
-    // Made only if it is named, so that otherwise the user's RDDs count from 0.
-    if (/\blines\b/.test(text)) given.lines = sc.textFile(files.length > 0 ? files : "-");
-    else if (files.length > 0) {
-      tell("warning", `${files[0]} is not read, since the expression does not use lines.`);
-    }
-    const { value } = await new Evaluator(given).evaluate(text, {
-      fileName: "<eval>",
-      firstLine: 1,
-    });
-    await printResult(await value, options);
-    await finishForgottenActions();
-  });
+  return runToEnd(() => runAndPrint((sc) => valueOf(text, files, sc), options));
+}
+
+async function valueOf(text: string, files: string[], sc: SparkContext): Promise<unknown> {
+  const given: Record<string, unknown> = { sc };
+  // Made only if it is named, so that otherwise the user's RDDs count from 0.
+  if (/\blines\b/.test(text)) given.lines = sc.textFile(files.length > 0 ? files : "-");
+  else if (files.length > 0) {
+    tell("warning", `${files[0]} is not read, since the expression does not use lines.`);
+  }
+  const { value } = await new Evaluator(given).evaluate(text, { fileName: "<eval>", firstLine: 1 });
+  return value;
 }

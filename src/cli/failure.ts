@@ -15,11 +15,17 @@ export function fail(error: unknown, hint?: string): void {
 
 /** Ends the run when its output has nowhere to go: quietly if the reader left, as `head` does. */
 export function endWhenOutputCloses(): void {
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  const end = (error: NodeJS.ErrnoException): never => {
     if (error.code === "EPIPE" || error.code === "ECONNRESET") process.exit();
     if (!hasFailed) tell("error", `Cannot write to standard output: ${error.message}`);
     process.exit(EXIT.failed);
-  });
+  };
+  const { stdout } = process;
+  const write = stdout.write.bind(stdout);
+  stdout.on("error", end);
+  // A loop that prints and never yields would not get to hear the event.
+  stdout.write = ((...args: Parameters<typeof write>) =>
+    write(...args) || (stdout.errored ? end(stdout.errored) : false)) as typeof write;
   // Without a reader for the log, the results are still worth having.
   process.stderr.on("error", () => {});
 }

@@ -1,4 +1,4 @@
-import { preview, recordBlocks } from "../api/printing.ts";
+import { firstRecords, largestRecords, preview, recordBlocks } from "../api/printing.ts";
 import { RDD } from "../api/rdd.ts";
 import { printRecords, type RecordBlocks } from "../console/results/print.ts";
 import { SparkException } from "../records/errors.ts";
@@ -47,9 +47,9 @@ async function choose(
   all: RDD<unknown> | unknown[],
   { take, top }: PrintOptions,
 ): Promise<RDD<unknown> | unknown[]> {
-  if (take !== undefined) return all instanceof RDD ? all.take(take) : all.slice(0, take);
+  if (take !== undefined) return all instanceof RDD ? firstRecords(all, take) : all.slice(0, take);
   if (top === undefined) return all;
-  if (all instanceof RDD) return all.top(top, comparePairsByValue);
+  if (all instanceof RDD) return largestRecords(all, top, comparePairsByValue);
   return all.toSorted((a, b) => comparePairsByValue(b, a)).slice(0, top);
 }
 

@@ -1,10 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { SparkContext } from "../api/context.ts";
 import { activeContexts, hasMadeContext } from "../api/contexts.ts";
 import { SparkException } from "../records/errors.ts";
 import { EXIT, exitAfterOutput } from "./exit.ts";
 import { fail, onUncaughtError } from "./failure.ts";
 import { JOB_FORM } from "./job-file.ts";
 import { tell } from "./messages.ts";
+import type { PrintOptions } from "./options.ts";
+import { printResult } from "./print-result.ts";
 
 const POLL_MS = 10;
 
@@ -16,13 +19,32 @@ export async function runToEnd(work: () => Promise<void>): Promise<void> {
   await work().then(stopAndExit, failWithHint);
 }
 
+/** Calls a job with a new context, and prints what it returns. */
+export async function runAndPrint(
+  job: (sc: SparkContext) => unknown,
+  options: PrintOptions,
+): Promise<void> {
+  const sc = new SparkContext();
+  let hasRunJob = false;
+  sc.addSparkListener({ onJobStart: () => (hasRunJob = true) });
+  const result = await job(sc);
+  await printResult(result, options);
+  await finishForgottenActions();
+  if (result === undefined && !hasRunJob && sc.engine.hasRdds) {
+    tell(
+      "hint",
+      "Nothing was computed, since RDDs are lazy. Return one, or call an action such as count().",
+    );
+  }
+}
+
 export async function stopAndExit(): Promise<void> {
   await Promise.all(activeContexts().map((sc) => sc.stop()));
   exitAfterOutput(Number(process.exitCode ?? EXIT.done));
 }
 
 /** Stopping the context now would cancel a `saveAsTextFile` that only lacks its `await`. */
-export async function finishForgottenActions(): Promise<void> {
+async function finishForgottenActions(): Promise<void> {
   const [site] = runningActions();
   if (site === undefined) return;
   tell("hint", `${site} is still running after the job has returned. Put await before it.`);

@@ -33,7 +33,8 @@ function troubleWith(value: unknown): string | undefined {
   if (/ (Iterator|Helper)]$|Generator]$/.test(Object.prototype.toString.call(value))) {
     return "an iterator. Put its values in an array, or return an RDD.";
   }
-  if (typeof value === "function") return `a function. Did you mean to call it: ${value.name}()?`;
+  if (typeof value === "function")
+    return `a function. Did you mean to call it${value.name && `: ${value.name}()`}?`;
   return undefined;
 }
 

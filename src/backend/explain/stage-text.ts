@@ -7,6 +7,7 @@ import type { Job } from "../backend.ts";
 /** A call in the job, and what the plan does for it. */
 type Row = readonly [callSite: string, work: string];
 
+const ON_EACH_RECORD = "runs on each record";
 const UNFUSED_KINDS = new Set<Step["kind"]>(["flow", "partition", "summary", "fold", "save"]);
 
 /** A job's stages, numbered as the scheduler will, each with its calls in the order of the records. */
@@ -27,8 +28,15 @@ export function stageText({ plan, partitions, callSite }: Job): string {
         ? [shuffle.callSite, shuffleWork(shuffle)]
         : [callSite, saves ? "writes the files" : "sends results to the driver"],
     );
+    // What an operator such as `distinct` does to each record is part of its shuffle.
+    const isInner = ([site, work]: Row, index: number): boolean =>
+      work === ON_EACH_RECORD &&
+      [rows[index - 1], rows[index + 1]].some((row) => row?.[0] === site && row[1] !== work);
     const tasks = counted(shuffle ? nodes.at(-1)!.numPartitions : partitions.length, "task");
-    return { heading: `${shuffle ? "ShuffleMapStage" : "ResultStage"} ${stageId}: ${tasks}`, rows };
+    return {
+      heading: `${shuffle ? "ShuffleMapStage" : "ResultStage"} ${stageId}: ${tasks}`,
+      rows: rows.filter((row, index) => !isInner(row, index)),
+    };
   });
 
   const width = stages
@@ -65,7 +73,7 @@ function stepRows({ steps }: PlanNode): Row[] {
     if (!isFused(step)) return [step.callSite, "runs over each partition"];
     const [before, after] = [isFused(calls[index - 1]), isFused(calls[index + 1])];
     if (before) return [step.callSite, after ? "│" : "┘"];
-    return [step.callSite, after ? "┐ fused into one loop" : "runs on each record"];
+    return [step.callSite, after ? "┐ fused into one loop" : ON_EACH_RECORD];
   });
 }
 

@@ -7,7 +7,7 @@ import { hideColumnsOf } from "../error-text.ts";
 import { transformInput } from "../loader/load.ts";
 import { Helpers, HELPERS } from "./helpers.ts";
 import { rewrite } from "./rewrite.ts";
-import { withObjectInBrackets } from "./syntax.ts";
+import { keepingValue } from "./syntax.ts";
 
 export interface Origin {
   /** A path, or a name such as `<console>`, whose imports then resolve from the current folder. */
@@ -38,7 +38,7 @@ export class Evaluator {
   }
 
   async evaluate(text: string, { fileName, firstLine, signal }: Origin): Promise<Outcome> {
-    const compiled = await transformInput(await withObjectInBrackets(text), fileName, firstLine);
+    const compiled = await transformInput(await keepingValue(text), fileName, firstLine);
     const { body, declared, assigned, fromPackages } = rewrite(compiled, {
       isRddMethod: (name) => name in vonk.RDD.prototype || name === "runJob",
       isFromPackage: (name) => this.fromPackages.has(name),

@@ -1,4 +1,4 @@
-import type { TransformFailure } from "esbuild";
+import type { TransformFailure, TransformResult } from "esbuild";
 import { createRequire } from "node:module";
 
 type Verdict = "whole" | "unfinished" | "wrong";
@@ -17,18 +17,32 @@ export async function isUnfinished(text: string): Promise<boolean> {
   return /^\s*\{/.test(text) && (await verdictOn(`(${text}`)) === "unfinished";
 }
 
+/** The text, written so that its last statement compiles to the value that the user means. */
+export async function keepingValue(text: string): Promise<string> {
+  // esbuild drops a statement that it can fold into a constant, such as `-1` or `"a" < "b"`.
+  const statements = text.trimEnd().replace(/;$/, "").split(";");
+  const last = statements.pop()!;
+  const kept = [...statements, `[(${last}\n)][0]`].join(";");
+  const isDropped = (await compile(last).catch(() => {}))?.code === "";
+  return isDropped && (await verdictOn(kept)) === "whole" ? kept : withObjectInBrackets(text);
+}
+
 /** At a prompt, `{ a: 1 }` means an object and not a block. */
-export async function withObjectInBrackets(text: string): Promise<string> {
+async function withObjectInBrackets(text: string): Promise<string> {
   const bracketed = `(${text.replace(/;\s*$/, "")}\n)`;
   return /^\s*\{/.test(text) && (await verdictOn(bracketed)) === "whole" ? bracketed : text;
 }
 
 async function verdictOn(text: string): Promise<Verdict> {
   try {
-    await esbuild().transform(`${text}\n`, { loader: "ts", logLevel: "silent" });
+    await compile(text);
     return "whole";
   } catch (error) {
     const line = (error as TransformFailure).errors?.[0]?.location?.line ?? 0;
     return line > text.split("\n").length ? "unfinished" : "wrong";
   }
+}
+
+function compile(text: string): Promise<TransformResult> {
+  return esbuild().transform(`${text}\n`, { loader: "ts", logLevel: "silent" });
 }

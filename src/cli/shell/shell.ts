@@ -71,7 +71,9 @@ class Shell {
     };
     for await (const statement of readStatements(this.input, rules)) {
       const { name, quit, argument } = COMMAND.exec(statement.text)?.groups ?? {};
-      if (name === "exit" || quit) return;
+      const isBareExit =
+        /^(exit|quit)$/.test(statement.text) && !(statement.text in this.evaluator.variables);
+      if (isBareExit || name === "exit" || quit) return;
       if (name === "help") process.stdout.write(`${HELP}\n`);
       else
         await this.attempt((signal) =>
