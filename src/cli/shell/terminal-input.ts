@@ -29,6 +29,9 @@ export class TerminalInput extends Input {
       history: loadHistory(),
       historySize: HISTORY_SIZE,
     });
+    // Readline draws its prompt again when the terminal is resized, also in the middle of a job.
+    const redraw = process.stdout.listeners("resize").at(-1) as () => void;
+    process.stdout.off("resize", redraw).on("resize", () => terminal.isRaw && redraw());
     this.editor.on("line", (line) => {
       saveToHistory(line);
       this.outcome = { line };
