@@ -30,6 +30,9 @@ await build({
   outdir: "dist",
   bundle: true,
   minify: true,
+  banner: {
+    js: "/*! Holds dagre, graphlib, pretty-bytes and pretty-ms, under the MIT licence. */",
+  },
   target: "es2023",
   logLevel: "warning",
 });

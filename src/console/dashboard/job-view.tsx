@@ -72,7 +72,8 @@ const FIGURES: readonly Figure[] = [
   },
 ];
 
-interface Columns {
+/** The widths of the columns, which all rows of a view share. */
+export interface Columns {
   readonly bar: number;
   readonly tasks: number;
   readonly figures: readonly Figure[];
@@ -81,14 +82,14 @@ interface Columns {
 interface JobProps {
   readonly job: JobStatus;
   readonly tree: StageTree;
+  readonly columns: Columns;
   readonly frame: Frame;
   /** Stands before the job's name: a spinner, or how it ended. */
   readonly sign: string;
 }
 
 /** A job's name, and under it its stages with a bar each. */
-export function JobView({ job, tree, frame, sign }: JobProps): ReactElement {
-  const columns = columnsFor(tree, frame.width);
+export function JobView({ job, tree, columns, frame, sign }: JobProps): ReactElement {
   const name = oneLine(job.description ?? job.name);
   return (
     <Box flexDirection="column">
@@ -109,8 +110,9 @@ export function JobView({ job, tree, frame, sign }: JobProps): ReactElement {
   );
 }
 
-function columnsFor(tree: StageTree, width: number): Columns {
-  const mostTasks = Math.max(0, ...tree.rows.map(({ stage }) => stage.info.numTasks));
+export function columnsFor(trees: readonly StageTree[], width: number): Columns {
+  const rows = trees.flatMap((tree) => tree.rows);
+  const mostTasks = Math.max(0, ...rows.map(({ stage }) => stage.info.numTasks));
   const tasks = Math.max(7, 2 * String(mostTasks).length + 3);
   const figures = FIGURES.filter(({ from }) => width >= from);
   const free = figures.reduce((left, figure) => left - figure.width, width - tasks);

@@ -4,7 +4,7 @@ import type { StatusStore } from "../../events/status-store.ts";
 import type { ExecutorStatus, StageStatus } from "../../events/status.ts";
 import { sizesOf, totalsOf } from "../../events/totals.ts";
 import { bytes, counted, duration, roughly } from "../quantities.ts";
-import { JobView, WIDTH_FOR_RATES, type Frame } from "./job-view.tsx";
+import { columnsFor, JobView, WIDTH_FOR_RATES, type Columns, type Frame } from "./job-view.tsx";
 import { bar, Cell, oneLine, paint, Rest, Rows, sideBySide, totalFacts } from "./parts.tsx";
 import { stageTree } from "./stage-tree.ts";
 
@@ -12,7 +12,6 @@ const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const SPINNER_STEP_MS = 200;
 
 const MOST_JOBS = 3;
-const EXECUTOR_BAR = 10;
 
 interface LiveProps {
   readonly status: StatusStore;
@@ -43,20 +42,25 @@ export function LiveView({ status, frame, height }: LiveProps): ReactElement {
   const stageRows = Math.max(1, Math.floor((body - executorRows) / jobs.length) - 1);
 
   const sign = paint.cyan(SPINNER[Math.floor(frame.now / SPINNER_STEP_MS) % SPINNER.length]);
+  const trees = jobs.map((job) => stageTree(status, job, stageRows));
+  const columns = columnsFor(trees, frame.width);
   return (
     <Box flexDirection="column" rowGap={gap}>
       <Box flexDirection="column">
-        {jobs.map((job) => (
+        {jobs.map((job, index) => (
           <JobView
             key={job.jobId}
             job={job}
-            tree={stageTree(status, job, stageRows)}
+            tree={trees[index]}
+            columns={columns}
             frame={frame}
             sign={sign}
           />
         ))}
       </Box>
-      {executorRows > 0 && <Executors executors={executors} rows={executorRows} frame={frame} />}
+      {executorRows > 0 && (
+        <Executors executors={executors} rows={executorRows} columns={columns} now={frame.now} />
+      )}
       <Rows rows={footer} />
     </Box>
   );
@@ -77,17 +81,18 @@ function latestFailure(stages: readonly StageStatus[]): string[] {
       ({ reason }) => reason?.kind !== "Success" && reason?.kind !== "TaskKilled",
     );
   if (!task?.reason || task.reason.kind === "Success") return [];
-  const place = `stage ${task.stageId}, partition ${task.info.partitionId}`;
+  const place = `stage ${task.stageId}, task ${task.info.partitionId}`;
   return [paint.yellow(`↻ ${place}: ${oneLine(task.reason.description)}`)];
 }
 
 interface ExecutorsProps {
   readonly executors: readonly ExecutorStatus[];
   readonly rows: number;
-  readonly frame: Frame;
+  readonly columns: Columns;
+  readonly now: number;
 }
 
-function Executors({ executors, rows, frame }: ExecutorsProps): ReactElement {
+function Executors({ executors, rows, columns, now }: ExecutorsProps): ReactElement {
   const shown = executors.slice(0, executors.length > rows ? rows - 1 : rows);
   const others = executors.slice(shown.length);
   const busy = others.filter(({ runningTasks }) => runningTasks.size > 0).length;
@@ -96,7 +101,7 @@ function Executors({ executors, rows, frame }: ExecutorsProps): ReactElement {
   return (
     <Box flexDirection="column">
       {shown.map((executor) => (
-        <ExecutorRow key={executor.executorId} {...{ executor, idWidth, frame }} />
+        <ExecutorRow key={executor.executorId} {...{ executor, idWidth, columns, now }} />
       ))}
       {others.length > 0 && <Text wrap="truncate">{paint.dim(`… ${rest}, ${busy} busy`)}</Text>}
     </Box>
@@ -106,10 +111,11 @@ function Executors({ executors, rows, frame }: ExecutorsProps): ReactElement {
 interface ExecutorProps {
   readonly executor: ExecutorStatus;
   readonly idWidth: number;
-  readonly frame: Frame;
+  readonly columns: Columns;
+  readonly now: number;
 }
 
-function ExecutorRow({ executor, idWidth, frame: { width, now } }: ExecutorProps): ReactElement {
+function ExecutorRow({ executor, idWidth, columns, now }: ExecutorProps): ReactElement {
   const name = `${paint.dim("Executor")} ${oneLine(executor.executorId).padEnd(idWidth)}`;
   const [task, ...others] = executor.runningTasks.values();
   if (!task) return <Text wrap="truncate">{`${name}  ${paint.dim("idle")}`}</Text>;
@@ -117,22 +123,25 @@ function ExecutorRow({ executor, idWidth, frame: { width, now } }: ExecutorProps
   const { partitionId, attemptNumber, launchTime } = task.info;
   const { inputRecords, shuffleReadRecords } = sizesOf(task.metrics);
   const records = inputRecords + shuffleReadRecords;
+  const [time, ...figures] = columns.figures;
   const doing = [
-    `stage ${task.stageId}, partition ${partitionId}`,
+    `stage ${task.stageId}, task ${partitionId}`,
     attemptNumber > 0 ? paint.yellow(` ↻${attemptNumber}`) : "",
     others.length > 0 ? paint.dim(` +${others.length}`) : "",
   ];
+  const percent = task.fraction === undefined ? "" : `${Math.floor(task.fraction * 100)}%`;
   return (
-    <Box width={Math.min(width, 74 + idWidth)}>
+    <Box>
       <Rest>{`${name}  ${doing.join("")}`}</Rest>
-      {width >= 56 && (
-        <Cell width={EXECUTOR_BAR + 1}>
-          {task.fraction === undefined ? "" : bar(task.fraction, EXECUTOR_BAR, paint.cyan)}
-        </Cell>
+      {columns.bar > 0 && (
+        <Cell width={columns.bar + 1}>{bar(task.fraction ?? 0, columns.bar, paint.cyan)}</Cell>
       )}
-      {width >= 42 && <Cell width={8}>{duration(now - launchTime)}</Cell>}
-      {width >= 70 && (
-        <Cell width={15}>{records > 0 ? `${roughly(records)} ${paint.dim("records")}` : ""}</Cell>
+      <Cell width={columns.tasks}>{percent}</Cell>
+      {time && <Cell width={time.width}>{duration(now - launchTime)}</Cell>}
+      {figures.length > 0 && (
+        <Box width={figures.reduce((sum, { width }) => sum + width, 0)} paddingLeft={2}>
+          <Text wrap="truncate">{records > 0 ? paint.dim(`${roughly(records)} records`) : ""}</Text>
+        </Box>
       )}
     </Box>
   );

@@ -4,7 +4,7 @@ import type { StatusStore } from "../../events/status-store.ts";
 import type { JobStatus } from "../../events/status.ts";
 import { totalsOf } from "../../events/totals.ts";
 import { counted, duration } from "../quantities.ts";
-import { JobView, type Frame } from "./job-view.tsx";
+import { columnsFor, JobView, type Frame } from "./job-view.tsx";
 import { paint, Rows, sideBySide, totalFacts } from "./parts.tsx";
 import { stageTree } from "./stage-tree.ts";
 
@@ -37,13 +37,16 @@ export function SummaryView(props: { status: StatusStore; frame: Frame }): React
     counted(totals.finishedTasks, "task"),
     ...totalFacts(totals),
   ];
+  const trees = shown.map((job) => stageTree(status, job, STAGE_ROWS));
+  const columns = columnsFor(trees, frame.width);
   return (
     <Box flexDirection="column" rowGap={shown.length > 1 ? 1 : 0}>
-      {shown.map((job) => (
+      {shown.map((job, index) => (
         <JobView
           key={job.jobId}
           job={job}
-          tree={stageTree(status, job, STAGE_ROWS)}
+          tree={trees[index]}
+          columns={columns}
           frame={frame}
           sign={SIGNS[job.state]}
         />

@@ -43,7 +43,7 @@ describe("--progress dashboard", () => {
   it("follows a job, makes way for its output, survives resizing and leaves a summary", async () => {
     const terminal = startWaitingJob({ columns: 110 });
     await terminal.shows(/● Stage 1 collect job\.ts:\d+ +─+ +0\/1 .*└─✓ Stage 0 .*━ +2\/2/s);
-    await terminal.shows(/Executor \d +stage 1, partition 0/);
+    await terminal.shows(/Executor \d +stage 1, task 0/);
     await terminal.shows(/shuffled [1-9]\d* B · no spill · 1 retry.*a passing fault/s);
 
     writeFiles(terminal.dir, { talk: "" });
@@ -77,6 +77,19 @@ describe("--progress dashboard", () => {
       .to.match(/1 job failed/)
       .and.not.include("Executor");
     expect(terminal.raw).not.to.match(/\[\d+m/);
+  });
+
+  it("shows in the shell only while a job runs, also when it is resized then", async () => {
+    terminal = new Terminal(["shell", "--progress", "dashboard", "--master", "local"]);
+    await terminal.shows(/vonk>/);
+    terminal.type("sc.range(0, 1).foreach(() => new Promise((r) => setTimeout(r, 60_000)))\r");
+    await terminal.shows(/● Stage 0/);
+    terminal.resize(60);
+    await terminal.shows(/\d rec\/s · /);
+    terminal.type("\x03");
+    await terminal.shows(/cancelled\nvonk>$/);
+    expect(terminal.screen.match(/vonk>/g)).to.have.length(2);
+    expect(terminal.screen).not.to.include("Stage");
   });
 
   it("gives a pipe only the summary, as plain text, and alone loads ink", async () => {

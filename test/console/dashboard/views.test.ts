@@ -55,7 +55,7 @@ describe("the dashboard's views", () => {
     events.startTask(stageInfo(0), 1).progress(0.5, 5000);
     const frame = draw(LiveView);
     expect(frame).to.match(/Stage 0 map job\.ts:1 +━━━─+ +0\/2 +2\.0s +2\.5K/);
-    expect(frame).to.match(/Executor 0 +stage 0, partition 1 +━{5}─{5} +2\.0s +5K records/);
+    expect(frame).to.match(/Executor 0 +stage 0, task 1 +━{6}─{6} +50% +2\.0s +5K records/);
     expect(frame).to.match(/Executor 1 +idle/);
     expect(draw(LiveView, { now: 6001 })).to.match(/0\/2 +6\.0s +–/);
   });
@@ -96,7 +96,7 @@ describe("the dashboard's views", () => {
     events.startTask(stage, 0).end(0, { kind: "ExecutorLostFailure", description: "\x07\rd\ne" });
     const frame = draw(LiveView);
     expect(frame).to.include("Stage 0 a\\u001b[2Jb ");
-    expect(frame).to.match(/↻ stage 0, partition 0: \\u0007\\rd$/);
+    expect(frame).to.match(/↻ stage 0, task 0: \\u0007\\rd$/);
   });
 
   it("sum up a run of many jobs with a few, among them those that failed", () => {
