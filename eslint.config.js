@@ -9,7 +9,7 @@ const layers = {
   api: ["plan", "backend", "closure", "io", "task", "operators", "console"],
   console: [],
   plan: ["closure", "io", "operators", "task"],
-  backend: ["scheduler", "plan", "executor", "io"],
+  backend: ["scheduler", "plan", "executor", "io", "closure", "shuffle", "task"],
   scheduler: ["plan"],
   executor: ["plan", "shuffle", "io", "closure", "task", "operators"],
   operators: ["task"],

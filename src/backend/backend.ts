@@ -22,6 +22,8 @@ export interface Backend {
   addFile(path: string, recursive: boolean): void;
   /** Checks the options and the target at once. */
   committer(call: string, path: string, format: OutputFormat, options: OutputOptions): Committer;
+  /** Makes a folder on a cluster's file system, until `stop`. Undefined if the path is a local one. */
+  makeClusterFolder?(path: string): string | undefined;
 
   /** Starts the job at once. Leaving the loop over its results cancels it. */
   runJob(job: Job): AsyncIterable<Results>;
@@ -95,6 +97,9 @@ export interface BackendSettings {
   readonly localExecution: boolean;
   readonly localityWait: number;
   readonly forceSpillRecords: number | undefined;
+  readonly driverMemory: number | undefined;
+  readonly nodeMemory: number | undefined;
+  readonly shipNode: boolean;
 }
 
 export interface BackendEnvironment {

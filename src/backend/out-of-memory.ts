@@ -1,3 +1,7 @@
+/** In what V8 writes before it aborts. */
+export const OUT_OF_MEMORY =
+  /out of memory|invalid (array |table )?(size|length)|allocation failed/i;
+
 /** `where` is such as `ResultStage 1 (collect at job.ts:12)`. */
 export function outOfMemoryText(where: string, executorMemory: number): string {
   return (

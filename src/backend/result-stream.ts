@@ -31,6 +31,14 @@ export interface StreamControl {
   abandon(): void;
 }
 
+export function tooManyResultsText(maxResultSize: number): string {
+  return (
+    "Total size of serialized results is bigger than spark.driver.maxResultSize " +
+    `(${maxResultSize} bytes). Stream the records with for await, save them to files, ` +
+    "take only some, or raise that setting."
+  );
+}
+
 /** Holds a job's results between the tasks that send them and the action that takes them. */
 export class ResultStream implements AsyncIterable<Results> {
   private readonly attempts = new Map<number, Attempt>();
@@ -160,11 +168,7 @@ export class ResultStream implements AsyncIterable<Results> {
   private checkSize(): void {
     const { maxResultSize } = this;
     if (maxResultSize === 0 || this.heldBytes + this.collectedBytes <= maxResultSize) return;
-    this.fail(
-      "Total size of serialized results is bigger than spark.driver.maxResultSize " +
-        `(${maxResultSize} bytes). Stream the records with for await, save them to files, ` +
-        "take only some, or raise that setting.",
-    );
+    this.fail(tooManyResultsText(maxResultSize));
   }
 
   private failForChange(index: number): void {

@@ -16,7 +16,7 @@ const ENUMERABLE_GLOBALS = new Set([
   ...["clearTimeout", "clearInterval", "clearImmediate", "atob", "btoa", "performance", "fetch"],
   ...["crypto", "navigator", "localStorage", "sessionStorage"],
 ]);
-const IMPORTED = /(?:from|import\w*|require)\s*\(?\s*["'`]([^"'`\n]+)["'`]/g;
+export const IMPORTED = /(?:from|import\w*|require)\s*\(?\s*["'`]([^"'`\n]+)["'`]/g;
 const GLOBAL: Home = { format: "global", url: "" };
 
 const { cache: commonJsModules } = createRequire(import.meta.url);

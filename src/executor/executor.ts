@@ -1,3 +1,4 @@
+import type { Locate } from "../closure/modules.ts";
 import { setCurrentTask } from "../task/task-context.ts";
 import { describeFailure } from "./failure.ts";
 import { MemoryBudget } from "./memory.ts";
@@ -24,9 +25,14 @@ export class StrayError {
 /** Runs tasks, one at a time. It knows nothing of where its blocks come from or go. */
 export class Executor {
   readonly budget: MemoryBudget;
-  readonly shared = new SharedState();
+  readonly shared: SharedState;
 
-  constructor(private readonly settings: ExecutorSettings) {
+  /** `locate` finds the driver's modules on another machine. */
+  constructor(
+    private readonly settings: ExecutorSettings,
+    locate?: Locate,
+  ) {
+    this.shared = new SharedState(locate);
     this.budget = new MemoryBudget(settings.memory * BUDGET_SHARE);
   }
 

@@ -119,6 +119,7 @@ export class RunningTask implements Workspace {
 
   get readContext(): ReadContext {
     return {
+      files: this.host.files,
       maxRecordBytes: this.settings.maxRecordBytes,
       metrics: this.metrics.inputMetrics,
       progress: () => this.progress(),

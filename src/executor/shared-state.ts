@@ -1,4 +1,5 @@
 import type { Code } from "../closure/code.ts";
+import type { Locate } from "../closure/modules.ts";
 import { Reviver } from "../closure/reviver.ts";
 import { provided } from "../plan/provided.ts";
 import { BoundsPartitioner } from "../plan/range-bounds.ts";
@@ -11,14 +12,16 @@ import type { StageDescription, TaskHost } from "./task.ts";
 
 /** What outlives a task in an executor: compiled code, broadcasts and the accumulators' stand-ins. */
 export class SharedState {
-  readonly reviver = new Reviver({
-    provided,
-    resolve: (kind, payload) => this.resolve(kind, payload),
-  });
+  readonly reviver: Reviver;
   private readonly broadcasts = new Map<number, { readonly value: unknown }>();
   /** One for each accumulator, since a broadcast or a `perExecutor` value may hold on to it. */
   private readonly accumulators = new Map<number, AnyAccumulator>();
   private host: TaskHost | undefined;
+
+  constructor(locate: Locate | undefined) {
+    const resolve = (kind: string, payload: unknown): unknown => this.resolve(kind, payload);
+    this.reviver = new Reviver({ provided, resolve, locate });
+  }
 
   async beginTask(stage: StageDescription, host: TaskHost): Promise<void> {
     this.host = host;

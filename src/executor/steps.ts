@@ -100,6 +100,7 @@ async function save(
   const { openPart } = await import("../io/write.ts");
   const { partitionId, taskId } = task.description;
   const writer = await openPart(spec, partitionId, taskId, {
+    files: task.host.files,
     metrics: task.metrics.outputMetrics,
     onClose: (release) => task.onClose(release),
   });

@@ -1,6 +1,7 @@
 /** What a backend gives an executor to run, and what it gets back. All of it is plain data. */
 import type { Code } from "../closure/code.ts";
 import type { TaskMetrics } from "../events/events.ts";
+import type { FileAccess } from "../io/bytes/files.ts";
 import type { InputPartition } from "../io/input.ts";
 import type { PlanNode, ShufflePlan, Store } from "../plan/plan.ts";
 import type { Block } from "../records/codec/format.ts";
@@ -50,6 +51,8 @@ export interface ComputedRead {
 
 /** The backend's side of one running task. */
 export interface TaskHost<Location = unknown> {
+  /** For input and output. By default, this machine's. */
+  readonly files?: FileAccess;
   read(location: Location): BlockSource;
   /** Undefined if the broadcast has been destroyed. */
   readBroadcast(id: number): Block | undefined;

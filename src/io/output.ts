@@ -1,23 +1,13 @@
 // The driver's side of saving. Tasks write into a hidden staging folder; the commit gathers the
 // winning attempts there, and only then does anything appear at the target.
-import { mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe } from "../records/describe.ts";
 import { SparkException } from "../records/errors.ts";
-import { attempt, explained, FileSink, FileSource } from "./bytes/files.ts";
+import { attempt, explained } from "./bytes/files.ts";
 import { encoderFor } from "./encoders.ts";
-import { listedFile } from "./listing.ts";
 import { checkOptions, DELIMITER, FLAG, NAMES, oneOf, type OptionRules } from "./option-rules.ts";
 import { typeFromSchema } from "./parquet/types.ts";
-import { localPath } from "./paths.ts";
-import {
-  checkTarget,
-  makeStaging,
-  publish,
-  removeAbandonedStaging,
-  removeStaging,
-  targetOf,
-} from "./staging.ts";
+import { inside } from "./paths.ts";
+import { LOCAL_OUTPUT, type OutputStore } from "./staging.ts";
 import type { Encoder, OutputFormat, OutputOptions, Segment } from "./writer.ts";
 
 export type { OutputFormat, OutputOptions };
@@ -60,6 +50,7 @@ export class OutputCommitter {
     path: string,
     private readonly format: OutputFormat,
     options: OutputOptions = {},
+    private readonly store = LOCAL_OUTPUT,
   ) {
     if (typeof path !== "string" || path === "" || path === "-") {
       throw new SparkException(`${call} needs the path to save to, but got ${describe(path)}.`);
@@ -72,15 +63,14 @@ export class OutputCommitter {
         options.compression ?? (options.singleFile && /\.gz$/i.test(path) ? "gzip" : undefined),
       delimiter: options.delimiter ?? (/\.tsv(\.gz)?$/i.test(path) ? "\t" : ","),
     };
-    this.doing = `save to ${localPath(path)}`;
-    this.target = attempt(this.doing, () => targetOf(localPath(path)));
-    removeAbandonedStaging(this.target);
+    this.doing = `save to ${store.absolute(path)}`;
+    this.target = attempt(this.doing, () => store.targetOf(store.absolute(path)));
     this.checkTarget();
   }
 
   begin(): OutputSpec {
     const { format, options, target } = this;
-    this.staging = attempt(this.doing, () => makeStaging(target));
+    this.staging = attempt(this.doing, () => this.store.makeStaging(target));
     return { format, options, target, staging: this.staging };
   }
 
@@ -91,13 +81,13 @@ export class OutputCommitter {
     try {
       const encoder = await encoderFor(this.format, this.options);
       const shared = encoder.unify(parts.flat().map(({ layout }) => layout));
-      const assembly = new Assembly(staging, encoder, shared, this.doing);
-      const output = join(staging, "output");
+      const assembly = new Assembly(this.store, staging, encoder, shared, this.doing);
+      const output = inside(staging, "output");
       if (this.options.singleFile) await assembly.makeFile(parts.flat(), output);
       else await assembly.makeFolder(parts, output);
       // The job may have run for hours since the first check.
       this.checkTarget();
-      publish(staging, output, this.target);
+      this.store.publish(staging, output, this.target);
     } catch (error) {
       throw explained(error, this.doing);
     } finally {
@@ -108,7 +98,7 @@ export class OutputCommitter {
   /** Removes all that is not committed. It is synchronous, so that an exit handler can call it. */
   abort(): void {
     try {
-      if (this.staging !== undefined) removeStaging(this.staging);
+      if (this.staging !== undefined) this.store.removeStaging(this.staging);
       this.staging = undefined;
     } catch {
       // The job's own outcome matters more. The next call, or a later run, tries again.
@@ -116,13 +106,14 @@ export class OutputCommitter {
   }
 
   private checkTarget(): void {
-    attempt(this.doing, () => checkTarget(this.target, this.options.overwrite ?? false));
+    attempt(this.doing, () => this.store.checkTarget(this.target, this.options.overwrite ?? false));
   }
 }
 
 /** Turns the segments in a staging folder into final files of the shared layout. */
 class Assembly {
   constructor(
+    private readonly store: OutputStore,
     private readonly staging: string,
     private readonly encoder: Encoder,
     private readonly shared: unknown,
@@ -130,20 +121,20 @@ class Assembly {
   ) {}
 
   async makeFolder(parts: readonly WrittenPart[], folder: string): Promise<void> {
-    mkdirSync(folder);
+    this.store.makeFolder(folder);
     for (const [partition, part] of parts.entries()) {
       const name = `part-${String(partition).padStart(5, "0")}${this.encoder.extension}`;
-      await this.makeFile(part, join(folder, name));
+      await this.makeFile(part, inside(folder, name));
     }
-    writeFileSync(join(folder, "_SUCCESS"), "");
+    this.store.openSink(inside(folder, "_SUCCESS"), this.doing).close();
   }
 
   async makeFile(segments: WrittenPart, path: string): Promise<void> {
     if (segments.length === 1 && this.encoder.isFinal(segments[0].layout, this.shared)) {
-      renameSync(join(this.staging, segments[0].file), path);
+      this.store.rename(inside(this.staging, segments[0].file), path);
       return;
     }
-    const sink = new FileSink(path, this.doing);
+    const sink = this.store.openSink(path, this.doing);
     try {
       await this.encoder.merge(this.consume(segments), this.shared, sink);
     } finally {
@@ -154,14 +145,14 @@ class Assembly {
   /** Opens each segment in turn and then deletes it, so that the output is never on disk twice. */
   private *consume(segments: WrittenPart): Generator<Segment> {
     for (const { file, layout } of segments) {
-      const path = join(this.staging, file);
-      const source = new FileSource(listedFile(path, statSync(path)));
+      const path = inside(this.staging, file);
+      const source = this.store.openSource(this.store.describe(path));
       try {
         yield { source, layout };
       } finally {
         source.close();
       }
-      rmSync(path);
+      this.store.remove(path);
     }
   }
 }

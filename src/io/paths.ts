@@ -1,6 +1,6 @@
 // The syntax of paths: URIs and comma lists.
 import { existsSync } from "node:fs";
-import { resolve, sep } from "node:path";
+import { join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { SparkException } from "../records/errors.ts";
 
@@ -20,6 +20,16 @@ export function localPath(path: string): string {
     `Cannot use ${path}: a local master has only this machine's files, not ${scheme}:// ones. ` +
       "Copy or pipe the data, or run on a Spark cluster that can reach it.",
   );
+}
+
+/** Whether it is a URI, such as `hdfs://host/data` or `file:/data`. One letter would be a drive. */
+export function hasScheme(path: string): boolean {
+  return /^[a-z][a-z\d+.-]+:\//i.test(path);
+}
+
+/** Like `join`, which would take a slash out of `hdfs://`. */
+export function inside(folder: string, name: string): string {
+  return hasScheme(folder) ? `${folder.replace(/\/$/, "")}/${name}` : join(folder, name);
 }
 
 /** Splits at the commas that are neither inside `{a,b}` nor part of a name that exists. */

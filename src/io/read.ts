@@ -2,10 +2,12 @@
 import { sep } from "node:path";
 import { type Cursor, cursorOver, END, type Flow } from "../records/cursor.ts";
 import { SparkException } from "../records/errors.ts";
-import { FileSource } from "./bytes/files.ts";
+import type { ByteSource } from "./bytes/bytes.ts";
+import { type Closable, LOCAL_FILES } from "./bytes/files.ts";
 import { openCsv } from "./csv/reader.ts";
 import type { InputFormat, InputSpec } from "./input.ts";
 import { JsonLinesReader } from "./json-lines/reader.ts";
+import { hasScheme } from "./paths.ts";
 import { BadRecords, type ReadContext, type RecordReader, type Split } from "./reader.ts";
 import type { FileRange, InputPartition } from "./splits.ts";
 import { Lines } from "./text/lines.ts";
@@ -76,7 +78,7 @@ function openReader(format: Exclude<InputFormat, "parquet">, split: NamedSplit):
 
 /** Hadoop's spelling, which unlike a URL escapes nothing. */
 function uriOf(path: string): string {
-  return path === "-"
+  return path === "-" || hasScheme(path)
     ? path
     : `file:${path.startsWith("/") ? "" : "/"}${path.replaceAll(sep, "/")}`;
 }
@@ -88,10 +90,10 @@ function* openInTurn(
   context: ReadContext,
 ): Generator<NamedSplit> {
   const badRecords = new BadRecords(options, context);
-  let source: FileSource | undefined;
+  let source: Closable<ByteSource> | undefined;
   context.onClose(() => source?.close());
   for (const { file, start, end } of ranges) {
-    source = new FileSource(file);
+    source = (context.files ?? LOCAL_FILES).openSource(file);
     yield { source, start, end, options, context, badRecords, path: file.name ?? file.path };
     source.close();
   }

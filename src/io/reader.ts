@@ -1,9 +1,12 @@
 import type { Cursor } from "../records/cursor.ts";
 import { SparkException } from "../records/errors.ts";
 import type { ByteSource } from "./bytes/bytes.ts";
+import type { FileAccess } from "./bytes/files.ts";
 
 /** What the task that reads a partition offers. */
 export interface ReadContext {
+  /** By default, this machine's. */
+  readonly files?: FileAccess;
   /** From the setting `spark.vonk.maxRecordSize`. */
   readonly maxRecordBytes: number;
   readonly metrics: { bytesRead: number; recordsRead: number };

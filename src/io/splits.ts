@@ -1,6 +1,6 @@
 // Cuts listed files into partitions, where Spark would.
 import { readRange } from "./bytes/bytes.ts";
-import { FileSource, type ListedFile } from "./bytes/files.ts";
+import { type FileAccess, type ListedFile, LOCAL_FILES } from "./bytes/files.ts";
 import { isGzip } from "./bytes/gzip.ts";
 import type { InputSpec } from "./input.ts";
 import { keepsAscii, keepsAsciiApart } from "./text/encodings.ts";
@@ -31,12 +31,13 @@ export function cutIntoPartitions(
   files: readonly ListedFile[],
   spec: InputSpec,
   minPartitions: number,
+  access = LOCAL_FILES,
 ): InputPartition[] {
   const totalBytes = files.reduce((sum, file) => sum + file.size, 0);
   const isWhole = spec.format === "wholeText" || spec.format === "binary";
   const ranges = isWhole
     ? files.map(wholeRange)
-    : cutFiles(files, spec, totalBytes / minPartitions);
+    : cutFiles(files, spec, totalBytes / minPartitions, access);
 
   if (files.length > MOST_FILES_UNPACKED) {
     const totalCost = totalBytes + ranges.length * OPEN_COST_BYTES;
@@ -55,7 +56,12 @@ function wholeRange(file: ListedFile): FileRange {
   return { file, start: 0, end: file.size };
 }
 
-function cutFiles(files: readonly ListedFile[], spec: InputSpec, goalBytes: number): FileRange[] {
+function cutFiles(
+  files: readonly ListedFile[],
+  spec: InputSpec,
+  goalBytes: number,
+  access: FileAccess,
+): FileRange[] {
   const { recordLength } = spec.options;
   const splitBytes =
     recordLength === undefined
@@ -64,7 +70,7 @@ function cutFiles(files: readonly ListedFile[], spec: InputSpec, goalBytes: numb
   const ranges: FileRange[] = [];
   for (const file of files) {
     let start = 0;
-    if (file.size / splitBytes > SPLIT_SLOP && isSplittable(file, spec)) {
+    if (file.size / splitBytes > SPLIT_SLOP && isSplittable(file, spec, access)) {
       for (; (file.size - start) / splitBytes > SPLIT_SLOP; start += splitBytes) {
         ranges.push({ file, start, end: start + splitBytes });
       }
@@ -74,11 +80,15 @@ function cutFiles(files: readonly ListedFile[], spec: InputSpec, goalBytes: numb
   return ranges;
 }
 
-function isSplittable(file: ListedFile, { format, options }: InputSpec): boolean {
+function isSplittable(
+  file: ListedFile,
+  { format, options }: InputSpec,
+  access: FileAccess,
+): boolean {
   if (format === "binaryRecords" || format === "parquet") return true;
   // A split of a text file has to find line ends among the bytes, and one of CSV delimiters too.
   if (!(format === "csv" ? keepsAsciiApart : keepsAscii)(options.encoding)) return false;
-  const source = new FileSource(file);
+  const source = access.openSource(file);
   try {
     return !isGzip(readRange(source, 0, 2));
   } finally {

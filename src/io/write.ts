@@ -1,8 +1,9 @@
 // The executor's side of saving: one task attempt writes its records into the staging folder.
-import { join } from "node:path";
-import { FileSink } from "./bytes/files.ts";
+import type { ByteSink } from "./bytes/bytes.ts";
+import { type Closable, type FileAccess, LOCAL_FILES } from "./bytes/files.ts";
 import { encoderFor } from "./encoders.ts";
 import type { OutputSpec, WrittenPart } from "./output.ts";
+import { inside } from "./paths.ts";
 
 export interface PartWriter {
   add(record: unknown): void;
@@ -10,6 +11,8 @@ export interface PartWriter {
 }
 
 export interface WriteContext {
+  /** By default, this machine's. */
+  readonly files?: FileAccess;
   readonly metrics: { bytesWritten: number; recordsWritten: number };
   /** `release` runs when the task ends, however it ends. */
   onClose(release: () => void): void;
@@ -22,16 +25,16 @@ export async function openPart(
   taskId: number,
   context: WriteContext,
 ): Promise<PartWriter> {
-  const { metrics } = context;
+  const { metrics, files: access = LOCAL_FILES } = context;
   const files: string[] = [];
-  let file: FileSink | undefined;
+  let file: Closable<ByteSink> | undefined;
   context.onClose(() => file?.close());
 
   const encoder = await encoderFor(spec.format, spec.options);
   const writer = encoder.open(() => {
     file?.close();
     const name = `attempt-${partition}-${taskId}-${files.length}`;
-    const sink = (file = new FileSink(join(spec.staging, name), `save to ${spec.target}`));
+    const sink = (file = access.openSink(inside(spec.staging, name), `save to ${spec.target}`));
     files.push(name);
     return {
       write(bytes) {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { localPath } from "../../io/paths.ts";
+import { inside, localPath } from "../../io/paths.ts";
 import { draftsOf } from "../../plan/complete.ts";
 import type { NodeDraft } from "../../plan/draft.ts";
 import { type Lineage, withSteps } from "../../plan/lineage.ts";
@@ -18,6 +18,8 @@ export class Checkpoints {
 
   setDirectory(call: Call, parent: string): void {
     call.require(typeof parent === "string" && parent !== "", "Expected a folder's path", parent);
+    const onCluster = call.engine.backend.makeClusterFolder?.(inside(parent, randomUUID()));
+    if (onCluster !== undefined) return void (this.directory = onCluster);
     const directory = join(resolve(localPath(parent)), randomUUID());
     try {
       mkdirSync(directory, { recursive: true });
@@ -35,7 +37,7 @@ export class Checkpoints {
     if (isLocal && lineage.storageLevel === StorageLevel.NONE) {
       lineage.storageLevel = StorageLevel.MEMORY_AND_DISK;
     }
-    const directory = isLocal ? undefined : join(this.directory!, `rdd-${lineage.id}`);
+    const directory = isLocal ? undefined : inside(this.directory!, `rdd-${lineage.id}`);
     lineage.pendingCheckpoint = { directory };
     this.pending.add(lineage);
   }

@@ -1,4 +1,5 @@
 import type { Backend, BackendFactory } from "../../backend/backend.ts";
+import { parseMaster } from "../../backend/master.ts";
 import { callerLocation } from "../../closure/frames.ts";
 import { attachConsole, type AttachedConsole } from "../../console/attach.ts";
 import { attachReport } from "../../console/report/report-file.ts";
@@ -57,7 +58,8 @@ export class Engine {
     }
     try {
       if (settings.report !== undefined) attachReport(bus, settings.report);
-      if (settings.eventLogEnabled) {
+      // On a cluster, Spark writes its own.
+      if (settings.eventLogEnabled && parseMaster(settings.master).kind === "local") {
         attachEventLog(bus, settings.eventLogDir, this.backend.applicationId);
       }
     } catch (error) {

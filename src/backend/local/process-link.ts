@@ -1,6 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import type { Duplex } from "node:stream";
 import { frameReader, toFrame } from "../frames.ts";
+import { OUT_OF_MEMORY } from "../out-of-memory.ts";
 import { HAS_PROCESS_GROUPS, launchExecutor, type LaunchOptions, setReferenced } from "./launch.ts";
 import {
   type DriverMessage,
@@ -12,7 +13,6 @@ import {
 
 /** How V8 begins the report of a crash: pages of native frames that help no user. */
 const CRASH_REPORT = /\s*(<--- Last few GCs --->|FATAL ERROR: |#\s+# Fatal )/;
-const OUT_OF_MEMORY = /out of memory|invalid (array |table )?(size|length)|allocation failed/i;
 /** A command that a task started may hold the pipes open after the executor has gone. */
 const LAST_WORDS_MS = 200;
 

@@ -21,7 +21,12 @@ const WATCH = `
     }
     Atomics.wait(sleeper, 0, 0, 20);
   }
-  process.kill(self, "SIGKILL");
+  try {
+    process.kill(self, "SIGKILL");
+  } finally {
+    // On a cluster's worker it may lead no group.
+    process.kill(process.pid, "SIGKILL");
+  }
 `;
 
 /** Ends the executor when its driver has died, or when it has outgrown its memory cap. */

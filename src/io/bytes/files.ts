@@ -104,3 +104,17 @@ export class FileSink extends OpenFile implements ByteSink {
     attempt(this.doing, () => super.close());
   }
 }
+
+export type Closable<T> = T & { close(): void };
+
+/** Opens files: this machine's, or also those of a cluster's file systems. */
+export interface FileAccess {
+  openSource(file: ListedFile): Closable<ByteSource>;
+  /** `doing` completes "Cannot …" if a write fails. */
+  openSink(path: string, doing: string): Closable<ByteSink>;
+}
+
+export const LOCAL_FILES: FileAccess = {
+  openSource: (file) => new FileSource(file),
+  openSink: (path, doing) => new FileSink(path, doing),
+};
