@@ -7,13 +7,6 @@ const MEGABYTE = 1 << 20;
 const EXECUTORS_SHARE = 0.6;
 const LEAST_DEFAULT_MEMORY = 256 * MEGABYTE;
 const MOST_DEFAULT_MEMORY = 4096 * MEGABYTE;
-/** A record is held several times over as it is read, decoded and written. */
-const RECORD_SHARE_OF_MEMORY = 1 / 8;
-const MAX_RECORD_BYTES = 256 * MEGABYTE;
-
-export function defaultMaxRecordBytes(executorMemory: number): number {
-  return Math.min(MAX_RECORD_BYTES, Math.floor(executorMemory * RECORD_SHARE_OF_MEMORY));
-}
 
 export function usableCores(): number {
   return Math.max(1, Math.min(availableParallelism(), Math.ceil(cpuQuota())));
