@@ -1,6 +1,6 @@
 /** Which files the loader handles, and how it finds them. Used by the thread of hooks too. */
 import { statSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { ownerOf } from "../../closure/owners.ts";
 
 /** The running copy, which lies beside this bundle. */
@@ -23,9 +23,13 @@ export function isUsersJson(url: string): boolean {
 }
 
 /** Spells out `vonk`, and `./x` or `./x.js` where they mean `./x.ts`. */
-export function completeSpecifier(specifier: string, parentUrl: string | undefined): string {
+export function completeSpecifier(
+  specifier: string,
+  // An input of the shell has no file.
+  parentUrl = pathToFileURL(`${process.cwd()}/`).href,
+): string {
   if (specifier === "vonk") return VONK_URL;
-  if (!/^\.\.?(\/|$)/.test(specifier) || !parentUrl?.startsWith("file:")) return specifier;
+  if (!/^\.\.?(\/|$)/.test(specifier) || !parentUrl.startsWith("file:")) return specifier;
   if (ownerOf(parentUrl) !== "user" && !isUsersCode(parentUrl)) return specifier;
   const candidates = [
     specifier,
