@@ -1,7 +1,7 @@
 /** Node 20 runs module hooks in a thread. This one leaves the work to the main thread. */
 import type { InitializeHook, LoadHook, ResolveHook } from "node:module";
 import type { MessagePort } from "node:worker_threads";
-import { completeSpecifier, isUsersCode, isUsersJson } from "./resolution.ts";
+import { completeSpecifier, needsLoader } from "./resolution.ts";
 
 export interface Answer {
   readonly id: number;
@@ -21,8 +21,7 @@ export const resolve: ResolveHook = (specifier, context, next) =>
   next(completeSpecifier(specifier, context.parentURL), context);
 
 export const load: LoadHook = async (url, context, next) => {
-  const isBareJson = isUsersJson(url) && context.importAttributes.type === undefined;
-  if (!isUsersCode(url) && !isBareJson) return next(url, context);
+  if (!needsLoader(url, context)) return next(url, context);
   const id = requests++;
   const { source, error } = await new Promise<Answer>((answered) => {
     pending.set(id, answered);

@@ -1,19 +1,24 @@
 /** Runs the user's TypeScript and JavaScript, with the marks that let their functions travel. */
 import { readFileSync, realpathSync } from "node:fs";
-import Module, { createRequire, isBuiltin, register } from "node:module";
+import Module, {
+  createRequire,
+  isBuiltin,
+  type LoadHook,
+  register,
+  type ResolveHook,
+} from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { MessageChannel } from "node:worker_threads";
 import { type CompilingModule, runAs } from "../../closure/modules.ts";
 import { ownerOf } from "../../closure/owners.ts";
 import type { Answer } from "./hooks-thread.ts";
-import { completeSpecifier, isUsersCode, VONK_URL } from "./resolution.ts";
+import { completeSpecifier, isUsersCode, needsLoader, VONK_URL } from "./resolution.ts";
 import { transform, type Transformed, transformKeepingLines, transformSync } from "./transform.ts";
 
 type Resolve = (request: string, parent?: Module, ...rest: unknown[]) => string;
 
-const transformed = new Map<string, Promise<Transformed>>();
-/** What `require` finds ready, so that it need not start esbuild's blocking service. */
-const finished = new Map<string, Transformed>();
+/** What is ready, so that esbuild's blocking service need not start. */
+const transformed = new Map<string, Transformed>();
 let hasHookedImport = false;
 let hasHookedRequire = false;
 
@@ -73,18 +78,16 @@ export async function transformInput(
   return compiled;
 }
 
-function transformFile(path: string): Promise<Transformed> {
-  if (!transformed.has(path)) {
-    const work = async (): Promise<Transformed> => {
-      if (path.endsWith(".json"))
-        return { format: "module", source: jsonModule(path), imports: [] };
-      const result = await transform(readSource(path), path);
-      finished.set(path, result);
-      return result;
-    };
-    transformed.set(path, work());
+async function transformFile(path: string): Promise<Transformed> {
+  if (!transformed.has(path) && !path.endsWith(".json")) {
+    transformed.set(path, await transform(readSource(path), path));
   }
-  return transformed.get(path)!;
+  return transformFileSync(path);
+}
+
+function transformFileSync(path: string): Transformed {
+  if (path.endsWith(".json")) return { format: "module", source: jsonModule(path), imports: [] };
+  return transformed.get(path) ?? transformSync(readSource(path), path);
 }
 
 /** Decoding drops a byte order mark. */
@@ -100,14 +103,36 @@ function jsonModule(path: string): string {
 function hookImport(): void {
   if (hasHookedImport) return;
   hasHookedImport = true;
+  if ("registerHooks" in Module) hookInThisThread(Module.registerHooks as (hooks: object) => void);
+  else hookInAnotherThread();
+}
+
+/** Newer versions of Node wait for a thread of hooks, which could then get no answer from this one. */
+function hookInThisThread(registerHooks: (hooks: object) => void): void {
+  const resolve: ResolveHook = (specifier, context, next) =>
+    next(isRequire(context) ? specifier : completeSpecifier(specifier, context.parentURL), context);
+  const load: LoadHook = (url, context, next) => {
+    if (isRequire(context) || !needsLoader(url, context)) return next(url, context);
+    const { format, source } = transformFileSync(fileURLToPath(url));
+    // Given no source of ours, Node leaves a CommonJS file to `require`.
+    if (format === "commonjs") return next(url, { ...context, format });
+    return { format, source, shortCircuit: true };
+  };
+  registerHooks({ resolve, load });
+}
+
+function isRequire({ conditions }: { conditions: Iterable<string> }): boolean {
+  return [...conditions].includes("require");
+}
+
+function hookInAnotherThread(): void {
   const { port1, port2 } = new MessageChannel();
   port1.on("message", ({ id, url }: { id: number; url: string }) => {
     const answer = (rest: Omit<Answer, "id">): void => port1.postMessage({ id, ...rest });
     const path = fileURLToPath(url);
     transformFile(path)
       .then(({ format, source }) => answer(format === "module" ? { source } : {}))
-      .catch((error: Error) => answer({ error: error.message }))
-      .finally(() => transformed.delete(path));
+      .catch((error: Error) => answer({ error: error.message }));
   });
   port1.unref();
   register(new URL("./loader-hooks.js", import.meta.url), { data: port2, transferList: [port2] });
@@ -136,7 +161,7 @@ function hookRequire(): void {
   // Node gives this the files of every extension that it does not know.
   extensions[".js"] = (module, path) => {
     if (!isUsersCode(pathToFileURL(path).href)) return loadJavaScript(module, path);
-    const { source, format } = finished.get(path) ?? transformSync(readSource(path), path);
+    const { source, format } = transformFileSync(path);
     return (module as CompilingModule)._compile(source, path, format);
   };
 }

@@ -1,6 +1,7 @@
 /** Which files the loader handles, and how it finds them. Used by the thread of hooks too. */
 import { statSync } from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import type { LoadHookContext } from "node:module";
 import { ownerOf } from "../../closure/owners.ts";
 
 /** The running copy, which lies beside this bundle. */
@@ -18,8 +19,10 @@ export function isUsersCode(url: string): boolean {
   );
 }
 
-export function isUsersJson(url: string): boolean {
-  return url.startsWith("file:") && url.endsWith(".json") && ownerOf(url) === "user";
+/** Node takes JSON only from an import that names its type. */
+export function needsLoader(url: string, { importAttributes }: LoadHookContext): boolean {
+  const isUsersJson = url.startsWith("file:") && url.endsWith(".json") && ownerOf(url) === "user";
+  return isUsersCode(url) || (isUsersJson && importAttributes?.type === undefined);
 }
 
 /** Spells out `vonk`, and `./x` or `./x.js` where they mean `./x.ts`. */
