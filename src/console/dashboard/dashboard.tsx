@@ -1,7 +1,7 @@
-import { renderToString } from "ink";
 import type { SparkListener } from "../../events/events.ts";
 import type { StatusStore } from "../../events/status-store.ts";
 import type { Frame } from "./job-view.tsx";
+import { layOut } from "./lay-out.ts";
 import { LiveView } from "./live-view.tsx";
 import { StatusBlock } from "./status-block.ts";
 import { SummaryView } from "./summary-view.tsx";
@@ -63,7 +63,7 @@ export class Dashboard implements SparkListener {
     if (this.status.jobs().length === 0) return;
     const frame = this.frame();
     const view = <SummaryView status={this.status} frame={frame} />;
-    const rows = renderToString(view, { columns: frame.width }).split("\n");
+    const rows = layOut(view, frame.width);
     process.stderr.write(`\n${rows.map((row) => ` ${row}\n`).join("")}`);
   }
 
@@ -89,7 +89,7 @@ export class Dashboard implements SparkListener {
   private liveRows(height: number): string[] {
     const frame = this.frame();
     const view = <LiveView status={this.status} frame={frame} height={height} />;
-    return renderToString(view, { columns: frame.width }).split("\n");
+    return layOut(view, frame.width);
   }
 
   private frame(): Frame {

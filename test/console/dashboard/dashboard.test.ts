@@ -1,7 +1,9 @@
 import { expect } from "chai";
+import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { vonk, writeFiles } from "../../support/command.ts";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { VONK, vonk, writeFiles } from "../../support/command.ts";
 import { Terminal } from "../../support/terminal.ts";
 
 /** Its second stage waits for the test to make a file, first `talk` and then `finish`. */
@@ -90,6 +92,20 @@ describe("--progress dashboard", () => {
     await terminal.shows(/cancelled\nvonk>$/);
     expect(terminal.screen.match(/vonk>/g)).to.have.length(2);
     expect(terminal.screen).not.to.include("Stage");
+  });
+
+  it("sums up a plain script's context, also one that stops before ink has loaded", async () => {
+    const script = `import { SparkConf, SparkContext } from "vonk";
+      const conf = new SparkConf().set("spark.vonk.progress", "dashboard");
+      const sc = new SparkContext(conf.set("spark.vonk.inProcess", true));
+      await sc.range(0, 1).count();
+      await sc.stop();`;
+    const { stderr } = await promisify(execFile)(
+      process.execPath,
+      ["--input-type=module", "--eval", script],
+      { cwd: dirname(VONK) },
+    );
+    expect(stderr).to.include("1 job done");
   });
 
   it("gives a pipe only the summary, as plain text, and alone loads ink", async () => {

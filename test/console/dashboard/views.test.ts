@@ -1,7 +1,7 @@
 import { expect } from "chai";
-import { renderToString } from "ink";
 import { stripVTControlCharacters } from "node:util";
 import { createElement } from "react";
+import { layOut } from "../../../src/console/dashboard/lay-out.ts";
 import { LiveView } from "../../../src/console/dashboard/live-view.tsx";
 import { SummaryView } from "../../../src/console/dashboard/summary-view.tsx";
 import { Throughput } from "../../../src/console/dashboard/throughput.ts";
@@ -18,7 +18,7 @@ function setUp(executors = 2) {
   }
   const draw = (view: any, { width = 78, height = 15, now = 2001 } = {}) => {
     const element = createElement(view, { status, height, frame: { width, now, throughput } });
-    return stripVTControlCharacters(renderToString(element, { columns: width }));
+    return stripVTControlCharacters(layOut(element, width).join("\n"));
   };
   return { events, draw };
 }
@@ -97,6 +97,17 @@ describe("the dashboard's views", () => {
     const frame = draw(LiveView);
     expect(frame).to.include("Stage 0 a\\u001b[2Jb ");
     expect(frame).to.match(/↻ stage 0, task 0: \\u0007\\rd$/);
+  });
+
+  it("leave no timings behind, which would pile up in a long run, and keep the job's own", async () => {
+    const { events, draw } = setUp();
+    events.startJob(0, [stageInfo(0)]);
+    performance.clearMeasures();
+    performance.measure("the job's own");
+    draw(LiveView);
+    await new Promise(setImmediate);
+    const names = performance.getEntriesByType("measure").map(({ name }) => name);
+    expect(names).to.deep.equal(["the job's own"]);
   });
 
   it("sum up a run of many jobs with a few, among them those that failed", () => {
