@@ -1,7 +1,7 @@
 // Bundles src/ into dist/. Node loads a few bundles several times faster than a file for each
 // module, and every run pays for loading twice: in the driver and in each executor.
 import { build } from "esbuild";
-import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
@@ -13,6 +13,9 @@ const entryPoints = {
   "guard-thread": "src/cli/guard/guard-thread.ts",
   "loader-hooks": "src/cli/loader/hooks-thread.ts",
   executor: "src/backend/local/executor-main.ts",
+  "spark-backend": "src/backend/spark/spark-backend.ts",
+  "spark-link": "src/backend/spark/link-thread.ts",
+  "spark-executor": "src/backend/spark/executor/main.ts",
 };
 
 // The declarations in dist/types take far longer to make, so only `npm install` renews them.
@@ -21,6 +24,11 @@ mkdirSync(dist, { recursive: true });
 for (const name of readdirSync(dist)) {
   if (name !== "types") rmSync(new URL(name, dist), { recursive: true });
 }
+
+// It is compiled on the user's machine, against their own Spark.
+cpSync(new URL("../src/backend/spark/bridge", import.meta.url), new URL("bridge", dist), {
+  recursive: true,
+});
 
 // The script and style that every HTML report holds.
 await build({

@@ -1,4 +1,4 @@
-import { SparkException } from "../records/errors.ts";
+import { exportsOf } from "../closure/modules.ts";
 import type { Backend, BackendEnvironment } from "./backend.ts";
 import { LocalBackend } from "./local/local-backend.ts";
 import { parseMaster } from "./master.ts";
@@ -7,5 +7,11 @@ import { parseMaster } from "./master.ts";
 export function createBackend(environment: BackendEnvironment): Backend {
   const master = parseMaster(environment.settings.master);
   if (master.kind === "local") return new LocalBackend(master, environment);
-  throw new SparkException(`Cannot run on ${environment.settings.master}: use a local master.`);
+  // A bundle of its own, which a local run never loads.
+  const url = new URL("./spark-backend.js", import.meta.url).href;
+  const { SparkBackend } = exportsOf({
+    format: "module",
+    url,
+  }) as typeof import("./spark/spark-backend.ts");
+  return new SparkBackend(environment);
 }

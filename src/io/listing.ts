@@ -74,12 +74,8 @@ export class Listing {
       const path = join(folder, name);
       const stats = statEntry(path);
       if (!stats.isDirectory()) this.addEntry(path, stats);
-      else if (!recursive) {
-        throw new SparkException(
-          `${path} is a directory inside the input folder. Pass { recursive: true } to read ` +
-            "subfolders too, or use a glob that matches only the files.",
-        );
-      } else if (!attempt(`list ${path}`, () => leadsBack(path))) this.addFolder(path, true);
+      else if (!recursive) throw folderAmongFiles(path);
+      else if (!attempt(`list ${path}`, () => leadsBack(path))) this.addFolder(path, true);
     }
   }
 
@@ -106,4 +102,11 @@ function statIfPresent(path: string): Stats | undefined {
     if (code === "ENOTDIR" || code === "ENAMETOOLONG") return undefined;
     throw explained(error, `read ${path}`);
   }
+}
+
+export function folderAmongFiles(path: string): SparkException {
+  return new SparkException(
+    `${path} is a directory inside the input folder. Pass { recursive: true } to read ` +
+      "subfolders too, or use a glob that matches only the files.",
+  );
 }

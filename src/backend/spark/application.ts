@@ -1,0 +1,105 @@
+/** Starts the Spark application that runs a context's jobs. */
+import { SparkException } from "../../records/errors.ts";
+import type { BackendEnvironment } from "../backend.ts";
+import { bridgeJar, findSpark } from "./installation.ts";
+import { JvmLog } from "./jvm-log.ts";
+import { Link } from "./link.ts";
+import type { JvmFailure, Message } from "./messages.ts";
+import type { Entry } from "./shipment.ts";
+import { commandOf, type Submission, submissionOf } from "./submission.ts";
+
+const REMINDER_MS = 30_000;
+
+export interface Started {
+  readonly applicationId: string;
+  /** Of the file system that a path without a scheme is on. */
+  readonly defaultScheme: string;
+  readonly uiUrl: string;
+}
+
+export interface ApplicationListener {
+  onMessage(message: Message): void;
+  onEnd(error: Error): void;
+}
+
+export class Application {
+  readonly link: Link;
+  private readonly submission: Submission;
+  private readonly log: JvmLog;
+  private hasStarted = false;
+
+  constructor(
+    private readonly environment: BackendEnvironment,
+    private readonly scratch: string,
+    listener: ApplicationListener,
+  ) {
+    const submission = (this.submission = submissionOf(environment));
+    const spark = findSpark(process.env);
+    const command = commandOf(spark.home, submission, bridgeJar(spark, scratch));
+    this.log = new JvmLog(environment.bus);
+    this.link = new Link(
+      { command, env: { ...process.env, SPARK_HOME: spark.home }, masters: submission.masters },
+      {
+        onMessage: (message) =>
+          message.head.type === "log"
+            ? this.log.add(message.head.line as string)
+            : listener.onMessage(message),
+        onEnd: (reason) => {
+          const error = this.explainEnd(reason);
+          listener.onEnd(error);
+          return error;
+        },
+      },
+    );
+  }
+
+  /** Blocks until the cluster has accepted it. `entries` are the files that every executor starts with. */
+  start(entries: readonly Entry[]): Started {
+    const {
+      bus,
+      settings: { master },
+    } = this.environment;
+    const log = bus.logger("SparkContext");
+    const { settings, defaults } = this.submission;
+    let remindAt = Date.now() + REMINDER_MS;
+    const remind = (): void => {
+      if (Date.now() < remindAt) return;
+      remindAt += REMINDER_MS;
+      log.warn(
+        `Still waiting for ${master} to accept the application. ${this.advice}${this.log.lastWords}`,
+      );
+    };
+    const request = { type: "start", settings, defaults, entries, folder: this.scratch };
+    const { head } = this.link.callAndWait<Started & JvmFailure>(request, [], remind);
+    if (head.error !== undefined) {
+      this.link.deliverPending();
+      throw this.log.explain(
+        `Spark could not start on ${master}: ${head.error.split("\n", 1)[0].replace(/\.?$/, ".")} ${this.advice}`,
+      );
+    }
+    this.hasStarted = true;
+    if (head.uiUrl) log.info(`Spark's UI for ${head.applicationId} is at ${head.uiUrl}`);
+    return head;
+  }
+
+  private get advice(): string {
+    return this.submission.masters.length > 0
+      ? "Check that this is the URL at the top of the master's web page, and that the master runs the same version of Spark."
+      : "Check that the cluster can be reached and has room. --log-level debug shows Spark's whole log.";
+  }
+
+  private explainEnd(reason: string): SparkException {
+    const { master } = this.environment.settings;
+    const [, code] = /^unreachable (.*)/.exec(reason) ?? [];
+    if (code !== undefined) {
+      return new SparkException(
+        `Cannot reach the master ${master} (${code}). Check that it is running, and that this is the URL at the top of its web page.`,
+      );
+    }
+    return this.log.explain(
+      this.hasStarted
+        ? `The Spark application is over: spark-submit ${reason}.`
+        : `Spark could not start on ${master}: spark-submit ${reason}.`,
+    );
+  }
+}

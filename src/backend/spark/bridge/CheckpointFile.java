@@ -1,0 +1,55 @@
+package vonk;
+
+import java.io.*;
+import java.util.Iterator;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.TaskContext;
+
+/** One partition of a reliable checkpoint: blocks, each after its length, and then a length of 0. */
+final class CheckpointFile {
+  private final Path path;
+  private final FileSystem system;
+
+  CheckpointFile(String directory, int partition) throws Exception {
+    // The driver has given any other folder its scheme.
+    path = new Path(directory.startsWith("/") ? "file:" + directory : directory, "part-" + partition);
+    system = path.getFileSystem(HadoopFiles.configurationOfDriver());
+  }
+
+  boolean exists() throws IOException {
+    return system.exists(path);
+  }
+
+  void write(Iterator blocks, TaskContext task) throws IOException {
+    Path attempt = path.suffix(".attempt-" + task.taskAttemptId());
+    DataOutputStream output = system.create(attempt);
+    try {
+      while (blocks.hasNext()) Message.writePart((byte[]) blocks.next(), output);
+      output.writeInt(0);
+    } finally {
+      output.close();
+    }
+    // Another attempt may have been first.
+    if (!system.rename(attempt, path) && !exists()) throw new IOException("Cannot write " + path);
+  }
+
+  scala.collection.Iterator read(TaskContext task) throws Exception {
+    if (!exists()) {
+      throw NodeTask.failure(
+          task, "The checkpoint file " + path + " is missing. Give setCheckpointDir a folder that all workers share.");
+    }
+    final DataInputStream input = system.open(path);
+    return Scala.iterator(
+        new Lookahead(task) {
+          Object advance() throws Exception {
+            byte[] block = Message.readPart(input);
+            return block.length == 0 ? null : block;
+          }
+
+          void release() throws Exception {
+            input.close();
+          }
+        });
+  }
+}

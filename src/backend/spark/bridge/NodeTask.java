@@ -1,0 +1,135 @@
+package vonk;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import java.io.*;
+import java.nio.ByteBuffer;
+import java.util.*;
+import org.apache.spark.*;
+import scala.Tuple2;
+
+/** Has a Node process compute one partition. It gives Node's blocks, and answers its questions. */
+final class NodeTask extends Lookahead {
+  private final NodeRDD rdd;
+  private final NodePartition partition;
+  private final TaskContext task;
+  private TaskInputs inputs;
+  private NodeProcess node;
+  private HadoopFiles files;
+  private int blockCount;
+
+  NodeTask(NodeRDD rdd, NodePartition partition, TaskContext task) {
+    super(task);
+    this.rdd = rdd;
+    this.partition = partition;
+    this.task = task;
+  }
+
+  /** Spark knows a failed fetch by its class, so that must get through as it is. */
+  static RuntimeException unchecked(Exception error) {
+    org.apache.spark.unsafe.Platform.throwException(error);
+    return null;
+  }
+
+  static Message about(TaskContext task, Message message) {
+    return message.with("taskId", task.taskAttemptId()).with("job", Long.parseLong(task.getLocalProperty(Jobs.JOB)));
+  }
+
+  /** The driver gets the words first, so that it can show them without the JVM's stack. */
+  static Exception failure(TaskContext task, String description) throws Exception {
+    return failure(task, new Message("failed").with("description", description));
+  }
+
+  private static Exception failure(TaskContext task, Message message) throws Exception {
+    task.killTaskIfInterrupted();
+    Plugin.tell(about(task, message));
+    return new SparkException(message.text("description"));
+  }
+
+  Object advance() throws Exception {
+    if (inputs == null) begin();
+    try {
+      return nextBlock();
+    } catch (NodeProcess.Ended ended) {
+      Message crash = new Message("failed").with("description", "Node " + node.howItEnded());
+      throw failure(task, crash.with("lastWords", node.lastWords()).with("memory", NodePool.memory()));
+    }
+  }
+
+  private void begin() throws Exception {
+    inputs = new TaskInputs(new File(NodePool.folder(), "input-" + task.taskAttemptId() + "-" + rdd.id() + "-" + partition.index()));
+    Message message = about(task, new Message("task")).with("inputFile", inputs.file.getPath());
+    inputs.gather(rdd, partition, task, message.head.putArray("extents"));
+    message.head.put("stageId", task.stageId()).put("stageAttemptNumber", task.stageAttemptNumber());
+    message.head.put("partitionId", task.partitionId()).put("numPartitions", task.numPartitions());
+    message.head.put("attemptNumber", task.attemptNumber()).put("rdd", rdd.id()).put("partition", partition.index());
+    message.with("properties", task.getLocalProperty(Jobs.USER_PROPERTIES));
+
+    Bundles.unpack(Integer.parseInt(task.getLocalProperty(Jobs.BUNDLES)));
+    try {
+      node = NodePool.take(task);
+    } catch (NodeProcess.Unusable problem) {
+      throw failure(task, problem.getMessage());
+    }
+    ArrayNode unloaded = message.head.putArray("unloaded");
+    if (node.unloadCount < Integer.parseInt(task.getLocalProperty(Jobs.UNLOADS))) {
+      for (Object key : (List) Plugin.ask(Registry.unloadedSince(node.unloadCount))) unloaded.add((String) key);
+      node.unloadCount += unloaded.size();
+    }
+    node.send(message.withBody(partition.work));
+  }
+
+  private Object nextBlock() throws Exception {
+    while (true) {
+      int first = node.readInt();
+      if (first < 0) return block(-first - 1);
+      Message message = node.readMessage(first);
+      String type = message.text("type");
+      if (type.equals("succeeded") || type.equals("failed")) return end(message);
+      if (message.head.has("call")) node.send(answer(message));
+      else Plugin.tell(about(task, message));
+    }
+  }
+
+  private Object block(int reducer) throws Exception {
+    if (!rdd.writesShuffle) return node.readBlock(0);
+    byte[] block = node.readBlock(TaskInputs.ORDER_BYTES);
+    ByteBuffer.wrap(block).putInt(partition.index()).putInt(blockCount++);
+    return new Tuple2(Integer.valueOf(reducer), block);
+  }
+
+  private Object end(Message message) throws Exception {
+    task.killTaskIfInterrupted();
+    NodePool.giveBack(node);
+    node = null;
+    if (message.text("type").equals("failed")) throw failure(task, message);
+    rdd.reports.add(message.body(0));
+    // For Spark's own UI.
+    task.taskMetrics().inputMetrics().incBytesRead(message.field("bytesRead").number());
+    task.taskMetrics().inputMetrics().incRecordsRead(message.field("recordsRead").number());
+    task.taskMetrics().outputMetrics().setBytesWritten(message.field("bytesWritten").number());
+    task.taskMetrics().outputMetrics().setRecordsWritten(message.field("recordsWritten").number());
+    return null;
+  }
+
+  private Message answer(Message question) throws Exception {
+    String type = question.text("type");
+    Message reply = new Message("reply");
+    if (type.equals("stage")) return reply.withBody(rdd.stage);
+    if (type.equals("broadcast")) {
+      Object broadcast = Plugin.ask(question.text("key"));
+      return broadcast == null ? reply : reply.withBody(Registry.blocksOf(broadcast)[0]);
+    }
+    if (files == null) files = new HadoopFiles(HadoopFiles.configurationOfDriver());
+    try {
+      return files.obey(question);
+    } catch (Exception error) {
+      return Message.failure(error);
+    }
+  }
+
+  void release() throws Exception {
+    if (node != null) NodePool.discard(node);
+    if (inputs != null) inputs.file.delete();
+    if (files != null) files.closeAll();
+  }
+}

@@ -1,0 +1,62 @@
+package vonk;
+
+import java.io.*;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.api.plugin.*;
+import org.apache.spark.util.SerializableConfiguration;
+
+/** Gives tasks a line to the driver, over Spark's own RPC, and starts and ends their Nodes. */
+public final class Plugin implements SparkPlugin {
+  private static volatile PluginContext executor;
+
+  public DriverPlugin driverPlugin() {
+    return new InDriver();
+  }
+
+  public ExecutorPlugin executorPlugin() {
+    return new InExecutor();
+  }
+
+  /** Returns once the message is on its way to vonk's driver, ahead of the task's end. */
+  static void tell(Message message) throws Exception {
+    executor.ask(message.encode());
+  }
+
+  /** A question for the bridge. The answer is null if it has no such thing. */
+  static Object ask(String question) throws Exception {
+    byte[] answer = (byte[]) executor.ask(question);
+    if (answer.length == 0) return null;
+    return SparkEnv.get().closureSerializer().newInstance().deserialize(ByteBuffer.wrap(answer), Scala.ANY);
+  }
+
+  public static final class InDriver implements DriverPlugin {
+    public Object receive(Object message) throws Exception {
+      ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+      if (message instanceof byte[]) {
+        Bridge.forward((byte[]) message);
+      } else {
+        Object answer = answer((String) message);
+        if (answer != null) new ObjectOutputStream(bytes).writeObject(answer);
+      }
+      return bytes.toByteArray();
+    }
+
+    private static Object answer(String question) {
+      if (!question.equals("hadoop")) return Registry.answer(question);
+      return new SerializableConfiguration(Bridge.spark.hadoopConfiguration());
+    }
+  }
+
+  public static final class InExecutor implements ExecutorPlugin {
+    public void init(PluginContext context, Map extraConf) {
+      executor = context;
+      NodePool.open();
+    }
+
+    public void shutdown() {
+      NodePool.close();
+    }
+  }
+}

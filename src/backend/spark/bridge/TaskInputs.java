@@ -1,0 +1,61 @@
+package vonk;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import java.io.*;
+import java.nio.ByteBuffer;
+import java.util.*;
+import org.apache.spark.*;
+import scala.Tuple2;
+
+/**
+ * Gathers a task's blocks in one file before Node starts on it. So a fetch that fails never reaches
+ * the user's code, a cache that is missing is computed by the same Node first, and Node can read
+ * its inputs in any order and more than once.
+ */
+final class TaskInputs {
+  /** A shuffled block begins with its map task and its place among that task's blocks. */
+  static final int ORDER_BYTES = 8;
+
+  final File file;
+  private OutputStream output;
+  private long size;
+
+  TaskInputs(File file) {
+    this.file = file;
+  }
+
+  /** Adds to `extents`, for each input, the offset and length of each of its blocks. */
+  void gather(NodeRDD rdd, NodePartition partition, TaskContext task, ArrayNode extents) throws IOException {
+    try {
+      for (int i = 0; i < partition.inputs.length; i++) {
+        Object input = partition.inputs[i];
+        if (partition.parents[i] < 0) {
+          List blocks = Arrays.asList((Object[]) Registry.blocksOf(input));
+          add(Scala.iterator(blocks.iterator()), task, extents.addArray());
+        } else {
+          add(rdd.parentRdds[partition.parents[i]].iterator((Partition) input, task), task, extents.addArray());
+        }
+      }
+    } finally {
+      if (output != null) output.close();
+    }
+  }
+
+  /** Spark fetches map outputs in any order. In the maps' own order, every run gives the same. */
+  private void add(scala.collection.Iterator elements, TaskContext task, ArrayNode extents) throws IOException {
+    TreeMap ordered = new TreeMap();
+    while (elements.hasNext()) {
+      task.killTaskIfInterrupted();
+      Object element = elements.next();
+      boolean isShuffled = element instanceof Tuple2;
+      byte[] block = (byte[]) (isShuffled ? ((Tuple2) element)._2() : element);
+      int start = isShuffled ? ORDER_BYTES : 0;
+      long order = isShuffled ? ByteBuffer.wrap(block).getLong() : (long) ordered.size();
+      if (output == null) output = new BufferedOutputStream(new FileOutputStream(file), 1 << 16);
+      output.write(block, start, block.length - start);
+      ordered.put(Long.valueOf(order), new long[] {size, block.length - start});
+      size += block.length - start;
+    }
+    for (Object extent : ordered.values()) extents.add(((long[]) extent)[0]).add(((long[]) extent)[1]);
+  }
+}

@@ -1,0 +1,87 @@
+/** The two ways in which the results of Spark's jobs reach an action. */
+import type { Job, Results } from "../backend.ts";
+import type { Arrival, SubmittedJob } from "./submitted-job.ts";
+
+/** A stream's next job gets more partitions while the last one gave less than this. */
+const BYTES_FOR_EACH_JOB = 256 << 20;
+const GROWTH = 4;
+
+export interface Submitter {
+  /** How many tasks can run at once. */
+  readonly slots: number;
+  submit(job: Job, partitions: readonly number[]): SubmittedJob;
+  abandon(submitted: SubmittedJob): void;
+}
+
+/** Each partition whole, as it finishes. */
+export function deliverWhole(job: Job, submitter: Submitter): AsyncIterable<Results> {
+  // `runJob` may name a partition twice.
+  const places = new Map<number, number[]>();
+  for (const [index, partition] of job.partitions.entries()) {
+    places.set(partition, [...(places.get(partition) ?? []), index]);
+  }
+  const submitted = submitter.submit(job, [...places.keys()]);
+  return (async function* () {
+    try {
+      for (let arrival; (arrival = await take(submitted));) {
+        const { partition, blocks, total } = arrival;
+        for (const index of places.get(partition)!) yield { index, blocks: [...blocks], total };
+      }
+    } finally {
+      submitter.abandon(submitted);
+      await submitted.close();
+    }
+  })();
+}
+
+/**
+ * In order, a few partitions at a time. A task that waited for the reader would hold its core, and
+ * an action inside `for await` might never get one.
+ */
+export function deliverInOrder(job: Job, submitter: Submitter): AsyncIterable<Results> {
+  const { partitions, limit } = job;
+  // With a limit, little can come back.
+  let count = limit ? partitions.length : submitter.slots;
+  let submitted = submitter.submit(job, partitions.slice(0, count));
+  return (async function* () {
+    try {
+      for (let start = 0; ;) {
+        for (const partition of partitions.slice(start, start + count)) {
+          const { blocks, total } = (await take(submitted, partition))!;
+          for (const block of blocks) {
+            job.signal.throwIfAborted();
+            yield { index: start, blocks: [block] };
+          }
+          yield { index: start++, blocks: [], total };
+        }
+        await take(submitted);
+        if (start === partitions.length) return;
+        await submitted.close();
+        job.signal.throwIfAborted();
+        const fitting = Math.floor((count * BYTES_FOR_EACH_JOB) / submitted.bytes);
+        count = Math.max(submitter.slots, Math.min(count * GROWTH, fitting));
+        submitted = submitter.submit(job, partitions.slice(start, start + count));
+      }
+    } finally {
+      submitter.abandon(submitted);
+      await submitted.close();
+    }
+  })();
+}
+
+/** That partition, or any. Undefined once the job has ended and all have been taken. */
+async function take(submitted: SubmittedJob, partition?: number): Promise<Arrival | undefined> {
+  const { arrivals } = submitted;
+  for (;;) {
+    if (submitted.ending?.error) throw submitted.ending.error;
+    if (submitted.ending) submitted.job.signal.throwIfAborted();
+    const arrival =
+      partition === undefined ? arrivals.values().next().value : arrivals.get(partition);
+    if (arrival && !submitted.cancellation) {
+      arrivals.delete(arrival.partition);
+      return arrival;
+    }
+    if (submitted.ending) return undefined;
+    await submitted.changed();
+  }
+}

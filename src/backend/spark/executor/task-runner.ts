@@ -1,0 +1,177 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { Executor, StrayError } from "../../../executor/executor.ts";
+import type { TaskHost } from "../../../executor/task.ts";
+import type { FileAccess } from "../../../io/bytes/files.ts";
+import { SpillFile } from "../../../shuffle/spill-file.ts";
+import { useFilesDirectory } from "../../../task/spark-files.ts";
+import type { TaskIdentity } from "../../../task/task-context.ts";
+import { defaultMaxRecordBytes } from "../../local/machine.ts";
+import { relayOutput } from "../../relay-output.ts";
+import type { Message } from "../messages.ts";
+import {
+  type Failure,
+  fromBody,
+  keyOf,
+  type PartitionWork,
+  type StageWork,
+  type Success,
+  toBody,
+  TREE,
+  type WorkerSettings,
+} from "../work.ts";
+import { GatheredInputs } from "./gathered-inputs.ts";
+import { call, send, sendBlock } from "./jvm.ts";
+import { Printed } from "./printed.ts";
+import { workerFiles } from "./worker-files.ts";
+
+const KEPT_STAGES = 16;
+/** Every task of the cluster reports to the one driver. */
+const PROGRESS_INTERVAL_MS = 500;
+
+export interface Setup {
+  readonly executorId: string;
+  readonly host: string;
+  readonly memory: number;
+  /** Of the tree that the driver's bundles are unpacked in. */
+  readonly root: string;
+  readonly spillFolder: string;
+}
+
+export interface TaskOrder extends Omit<TaskIdentity, "properties"> {
+  readonly job: number;
+  /** Spark's id of the RDD. */
+  readonly rdd: number;
+  readonly partition: number;
+  /** As JSON. */
+  readonly properties: string;
+  readonly inputFile: string;
+  readonly extents: number[][];
+  /** The keys of broadcasts to drop. */
+  readonly unloaded: string[];
+}
+
+/** Computes the partitions that the JVM asks for. */
+export class TaskRunner {
+  private readonly executor: Executor;
+  private readonly files: FileAccess;
+  private readonly printed = new Printed();
+  private readonly stages = new Map<number, StageWork>();
+  private cancellation: AbortController | undefined;
+  private spills = 0;
+  private sentBytes = 0;
+
+  constructor(private readonly setup: Setup) {
+    const { root, memory, host } = setup;
+    const settings = JSON.parse(readFileSync(join(root, TREE.settings), "utf8")) as WorkerSettings;
+    const maxRecordBytes = settings.maxRecordSize ?? defaultMaxRecordBytes(memory);
+    const locate = (url: string): string =>
+      url.startsWith("file:")
+        ? pathToFileURL(join(root, TREE.driver, fileURLToPath(url))).href
+        : url;
+    this.executor = new Executor(
+      { memory, maxRecordBytes, forceSpillRecords: settings.forceSpillRecords },
+      locate,
+    );
+    this.files = workerFiles(root, host);
+    useFilesDirectory(join(root, TREE.addedFiles));
+    relayOutput(settings.terminals, (stream, chunk) => this.printed.add(stream, chunk));
+  }
+
+  async run({ head: order, bodies: [work] }: Message<TaskOrder>): Promise<void> {
+    for (const key of order.unloaded) this.executor.shared.dropBroadcast(Number(key.split(" ")[1]));
+    const stage = this.stageOf(order.rdd);
+    const inputs = new GatheredInputs(order.inputFile, order.extents);
+    const reads = fromBody<PartitionWork>(work).map((read) =>
+      read.kind === "compute" ? read : { ...read, bytes: inputs.read(read.location).bytes },
+    );
+    const task = { ...order, properties: JSON.parse(order.properties), reads, limit: stage.limit };
+    this.sentBytes = 0;
+    this.printed.hasListener = true;
+    this.cancellation = new AbortController();
+    const result = await this.executor.run(stage, task, this.hostFor(inputs), this.cancellation);
+    this.cancellation = undefined;
+    this.printed.flush();
+    this.printed.hasListener = false;
+    inputs.close();
+
+    if (result.kind !== "Success") {
+      return send({ type: "failed", description: result.description }, [
+        toBody(result satisfies Failure),
+      ]);
+    }
+    const { metrics, report } = result;
+    if (stage.makes.kind === "store") metrics.resultSize = 0;
+    if (stage.makes.kind === "result") {
+      const total = Buffer.allocUnsafe(Float64Array.BYTES_PER_ELEMENT);
+      total.writeDoubleBE(result.resultRecords);
+      sendBlock(0, total);
+    }
+    const { job, taskId, partition } = order;
+    const { executorId } = this.setup;
+    const success: Success = {
+      job,
+      taskId,
+      executorId,
+      made: stage.makes,
+      partition,
+      bytes: this.sentBytes,
+      metrics,
+      report,
+    };
+    send({ type: "succeeded", ...metrics.inputMetrics, ...metrics.outputMetrics }, [
+      toBody(success),
+    ]);
+  }
+
+  cancel(): void {
+    this.cancellation?.abort();
+  }
+
+  /** For an error that nothing caught, as in a timer or in a promise that was not awaited. */
+  failRunningTask(error: unknown): void {
+    if (this.cancellation) this.cancellation.abort(new StrayError(error));
+    else console.error("After its task had ended, code that it had started threw", error);
+  }
+
+  private stageOf(rdd: number): StageWork {
+    const stage = this.stages.get(rdd) ?? fromBody<StageWork>(call({ type: "stage" }).bodies[0]);
+    this.stages.delete(rdd);
+    this.stages.set(rdd, stage);
+    if (this.stages.size > KEPT_STAGES) this.stages.delete(this.stages.keys().next().value!);
+    return stage;
+  }
+
+  private hostFor(inputs: GatheredInputs): TaskHost<number> {
+    const { signal } = this.cancellation!;
+    let progressAt = performance.now();
+    // Code that a task has left running must not speak in the next one's turn.
+    const isOver = (): boolean => signal.aborted;
+    const append = (reducer: number, block: Uint8Array): undefined => {
+      signal.throwIfAborted();
+      this.sentBytes += block.length;
+      sendBlock(reducer, block);
+    };
+    return {
+      files: this.files,
+      read: (input) => inputs.read(input),
+      readBroadcast: (id) =>
+        call({ type: "broadcast", key: keyOf({ kind: "broadcast", id }) }).bodies[0],
+      createShuffleOutput: () => ({ append, finish() {} }),
+      createStoreOutput() {
+        throw new Error("On a cluster a cache is an RDD of its own, and no task stores its input.");
+      },
+      createSpill: (onWritten) =>
+        new SpillFile(join(this.setup.spillFolder, String(this.spills++)), onWritten),
+      sendResult: (block) => append(0, block),
+      reportProgress: (fraction, metrics) => {
+        if (isOver() || performance.now() - progressAt < PROGRESS_INTERVAL_MS) return;
+        progressAt = performance.now();
+        this.printed.flush();
+        send({ type: "progress", fraction, metrics });
+      },
+      warnOnce: (key, message) => isOver() || send({ type: "warning", key, message }),
+    };
+  }
+}

@@ -1,0 +1,117 @@
+/** The cluster's own file systems, such as HDFS and S3, by way of the JVM that is next to this Node. */
+import type { ByteSink, ByteSource } from "../../io/bytes/bytes.ts";
+import type { Closable, FileAccess, ListedFile } from "../../io/bytes/files.ts";
+import { SparkException } from "../../records/errors.ts";
+import type { Call, JvmFailure, Message } from "./messages.ts";
+
+/** A call costs as much as copying some 100 KB. */
+const BYTES_AT_ONCE = 1 << 20;
+
+export interface HadoopEntry {
+  readonly path: string;
+  readonly isFolder: boolean;
+  readonly size: number;
+  readonly modified: number;
+}
+
+type Operation =
+  | "qualify"
+  | "glob"
+  | "list"
+  | "stat"
+  | "locate"
+  | "read"
+  | "create"
+  | "write"
+  | "close"
+  | "rename"
+  | "remove"
+  | "makeFolder"
+  | "makeTemporary";
+
+export class HadoopFiles implements FileAccess {
+  constructor(private readonly call: Call) {}
+
+  /** `doing` completes "Cannot …". */
+  perform<H>(
+    doing: string,
+    operation: Operation,
+    path: string,
+    fields = {},
+    body?: Uint8Array,
+  ): Message<H> {
+    const reply = this.call<H & JvmFailure>(
+      { type: "file", operation, path, ...fields },
+      body && [body],
+    );
+    const { error } = reply.head;
+    if (error === undefined) return reply;
+    const lacksConnector = /No FileSystem for scheme|ClassNotFoundException/.test(error);
+    const advice = lacksConnector
+      ? " Add that file system's connector to Spark, as with spark.jars."
+      : "";
+    throw new SparkException(
+      `Cannot ${doing}: ${error.split("\n", 1)[0].replace(/\.?$/, ".")}${advice}`,
+    );
+  }
+
+  /** Sorted by their paths. None if there is no such file. */
+  entries(operation: "glob" | "list" | "stat", path: string): HadoopEntry[] {
+    const { entries } = this.perform<{ entries: HadoopEntry[] }>(
+      `list ${path}`,
+      operation,
+      path,
+    ).head;
+    return entries.sort((a, b) => (a.path < b.path ? -1 : 1));
+  }
+
+  openSource({ path, size, modified }: ListedFile): Closable<ByteSource> {
+    const doing = `read ${path}`;
+    let held: Uint8Array = new Uint8Array(0);
+    let heldFrom = 0;
+    const fetch = (position: number, wanted: number): void => {
+      // Only a reader that goes on where it was gets more than it asks for.
+      const isInOrder = held.length > 0 && position === heldFrom + held.length;
+      const length = Math.min(size - position, isInOrder ? Infinity : wanted, BYTES_AT_ONCE);
+      [held] = this.perform(doing, "read", path, { position, length }).bodies;
+      heldFrom = position;
+    };
+    return {
+      name: path,
+      size,
+      version: `${path}:${size}:${modified}`,
+      read(target, position) {
+        const wanted = Math.max(0, Math.min(target.length, size - position));
+        for (let filled = 0; filled < wanted;) {
+          const at = position + filled;
+          if (at < heldFrom || at >= heldFrom + held.length) fetch(at, wanted - filled);
+          const piece = held.subarray(at - heldFrom, at - heldFrom + wanted - filled);
+          target.set(piece, filled);
+          filled += piece.length;
+        }
+        return wanted;
+      },
+      close: () => void this.perform(doing, "close", path),
+    };
+  }
+
+  openSink(path: string, doing: string): Closable<ByteSink> {
+    this.perform(doing, "create", path);
+    return {
+      write: (bytes) => {
+        for (let at = 0; at < bytes.length; at += BYTES_AT_ONCE) {
+          this.perform(doing, "write", path, {}, bytes.subarray(at, at + BYTES_AT_ONCE));
+        }
+      },
+      close: () => void this.perform(doing, "close", path),
+    };
+  }
+}
+
+export function listedOf({ path, size, modified }: HadoopEntry): ListedFile {
+  return { path, size, modified, inode: 0 };
+}
+
+export function nameOf({ path }: HadoopEntry): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}

@@ -1,0 +1,47 @@
+import type { ListenerBus } from "../../events/listener-bus.ts";
+import { SparkException } from "../../records/errors.ts";
+
+/** Spark's default layout. Lines of any other are kept whole. */
+const ENTRY = /^[\d/]+ [\d:]+ ([A-Z]+) ([\w$]+): (.*)/;
+/** The components that tell the scheduler's story. */
+const SCHEDULER = /^(DAGScheduler|TaskSchedulerImpl|TaskSetManager)$/;
+const NOISE = /^\s*$|^\s+(at |\.\.\. )|^WARNING: |NativeCodeLoader|^Using Spark's default log4j/;
+const KEPT_LINES = 6;
+
+const JAVA_PROBLEMS: readonly [RegExp, string][] = [
+  [/JAVA_HOME is not set|bin\/java: No such file/, "Spark found no Java."],
+  [
+    /UnsupportedClassVersionError|Unrecognized option: --add/,
+    "Spark found a Java that is too old.",
+  ],
+];
+
+/** What a JVM prints. Little of it is shown, until the JVM fails and it is all there is to go by. */
+export class JvmLog {
+  private readonly problems: string[] = [];
+
+  constructor(private readonly bus?: ListenerBus) {}
+
+  add(line: string): void {
+    const [, level, component = "Spark", message = line] = ENTRY.exec(line) ?? [];
+    const isStory = level === "INFO" && SCHEDULER.test(component);
+    this.bus?.logger(component)[isStory ? "info" : "debug"](message);
+    if (level === "INFO" || level === "DEBUG" || NOISE.test(line)) return;
+    if (!this.problems.includes(message)) this.problems.push(message);
+    this.problems.splice(0, this.problems.length - KEPT_LINES);
+  }
+
+  /** Begins with a line break, unless it is empty. */
+  get lastWords(): string {
+    return this.problems.map((line) => `\n    ${line}`).join("");
+  }
+
+  explain(summary: string): SparkException {
+    const { lastWords } = this;
+    const java = JAVA_PROBLEMS.find(([pattern]) => pattern.test(lastWords))?.[1];
+    const text = java
+      ? `${java} Install Java 17 or later, and put it on the PATH or set JAVA_HOME.`
+      : summary;
+    return new SparkException(lastWords ? `${text} Spark's last words:${lastWords}` : text);
+  }
+}

@@ -1,0 +1,109 @@
+/**
+ * Starts spark-submit and holds the socket to the bridge. It is a thread of its own so that the
+ * driver can block for an answer, as a constructor and `getNumPartitions()` must.
+ */
+import { type ChildProcess, spawn } from "node:child_process";
+import { randomBytes, timingSafeEqual } from "node:crypto";
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { createInterface } from "node:readline";
+import { parentPort, workerData } from "node:worker_threads";
+import type { LinkData, Order } from "./link.ts";
+import { type Message, messageReader } from "./messages.ts";
+
+const CONNECT_PATIENCE_MS = 10_000;
+const STOP_PATIENCE_MS = 15_000;
+
+const { command, env, masters, events, replies, signals } = workerData as LinkData;
+const secret = Buffer.from(randomBytes(32).toString("hex"));
+const unsent: Uint8Array[] = [];
+let bridge: Socket | undefined;
+let child: ChildProcess | undefined;
+
+function pass(message: Message, port = "call" in message.head ? replies : events): void {
+  port.postMessage(
+    message,
+    message.bodies.map((body) => body.buffer as ArrayBuffer),
+  );
+  Atomics.add(signals, 0, 1);
+  Atomics.notify(signals, 0);
+}
+
+function end(reason: string): void {
+  for (const port of [events, replies]) pass({ head: { type: "ended", reason }, bodies: [] }, port);
+  process.exit();
+}
+
+/** Spark itself would try for a minute, and then not say why it gave up. */
+async function reach({ host, port }: LinkData["masters"][number]): Promise<void> {
+  const socket = connect({ host, port, signal: AbortSignal.timeout(CONNECT_PATIENCE_MS) });
+  try {
+    await once(socket, "connect");
+  } finally {
+    socket.destroy();
+  }
+}
+
+/** Any user of this machine can connect. Only one that begins with the secret is listened to. */
+function admit(socket: Socket, onAdmitted: () => void): void {
+  socket.on("error", () => {});
+  socket.on("readable", function check() {
+    const offered = socket.read(secret.length) as Buffer | null;
+    if (offered === null) return;
+    socket.off("readable", check);
+    const isRight = offered.length === secret.length && timingSafeEqual(offered, secret);
+    if (!isRight || bridge) return void socket.destroy();
+    bridge = socket.setNoDelay().on("data", messageReader(pass)).resume();
+    for (const bytes of unsent.splice(0)) socket.write(bytes);
+    onAdmitted();
+  });
+}
+
+function killGroup(): void {
+  try {
+    process.kill(-child!.pid!, "SIGKILL");
+  } catch {
+    // Nothing of it is left.
+  }
+}
+
+function stop(): void {
+  if (child === undefined) return end("was stopped");
+  if (bridge === undefined) return killGroup();
+  child.stdin!.end();
+  setTimeout(killGroup, STOP_PATIENCE_MS);
+}
+
+async function start(): Promise<void> {
+  if (masters.length > 0) {
+    try {
+      await Promise.any(masters.map(reach));
+    } catch (error) {
+      const { code } = (error as AggregateError).errors[0] as NodeJS.ErrnoException;
+      return end(`unreachable ${code === "ABORT_ERR" ? "ETIMEDOUT" : code}`);
+    }
+  }
+  const server = createServer((socket) => admit(socket, () => server.close()));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  // In a group of its own it does not hear Ctrl-C, which in the shell ends only a job.
+  child = spawn(command[0], command.slice(1), { env, detached: true });
+  child.stdin!.on("error", () => {});
+  child.stdin!.write(`${(server.address() as AddressInfo).port}\n${secret}\n`);
+  for (const input of [child.stdout!, child.stderr!]) {
+    createInterface({ input }).on("line", (line) =>
+      pass({ head: { type: "log", line }, bodies: [] }),
+    );
+  }
+  child.on("exit", killGroup);
+  child.on("close", (status, signal) =>
+    end(signal ? `was ended by ${signal}` : `exited with status ${status}`),
+  );
+  await once(child, "spawn");
+}
+
+parentPort!.on("message", (order: Order) => {
+  if (order === "stop") stop();
+  else if (bridge) bridge.write(order);
+  else unsent.push(order);
+});
+start().catch((error: Error) => end(`could not be started (${error.message})`));

@@ -1,0 +1,74 @@
+import type { ListenerBus } from "../../events/listener-bus.ts";
+import type { StoredSize } from "../../plan/debug-string.ts";
+import type { Kept, Plan, PlanNode, Store } from "../../plan/plan.ts";
+import { keyOf, type Success } from "./work.ts";
+
+interface Output {
+  readonly numPartitions: number;
+  /** A copy, since the store itself must be free to become unreachable. */
+  readonly store: Store | undefined;
+  readonly partitions: Map<number, Pick<Success, "bytes" | "executorId">>;
+}
+
+/** What tasks have reported of shuffles and caches. Where those really are is Spark's business. */
+export class Outputs {
+  private readonly outputs = new Map<string, Output>();
+
+  constructor(private readonly bus: ListenerBus) {}
+
+  expect({ nodes, shuffles }: Plan, isStored: (node: PlanNode) => boolean): void {
+    const open = (kept: Kept, { numPartitions }: PlanNode, store?: Store): void => {
+      if (!this.outputs.has(keyOf(kept)))
+        this.outputs.set(keyOf(kept), { numPartitions, store, partitions: new Map() });
+    };
+    for (const { id, nodeId } of shuffles.values())
+      open({ kind: "shuffle", id }, nodes.get(nodeId)!);
+    for (const node of nodes.values()) {
+      if (isStored(node)) open({ kind: "store", id: node.store!.id }, node, { ...node.store! });
+    }
+  }
+
+  /** Returns false for a map task's output that has been made before, and so counts only once. */
+  add({ made, partition, bytes, executorId }: Success): boolean {
+    const output = made.kind === "result" ? undefined : this.outputs.get(keyOf(made));
+    if (output === undefined) return true;
+    const isFirst = !output.partitions.has(partition);
+    output.partitions.set(partition, { bytes, executorId });
+    this.announce(output, partition, bytes);
+    return isFirst || output.store !== undefined;
+  }
+
+  executorLost(lost: string): void {
+    for (const output of this.outputs.values()) {
+      if (output.store === undefined || output.store.directory !== undefined) continue;
+      for (const [partition, { executorId }] of output.partitions) {
+        if (executorId !== lost) continue;
+        output.partitions.delete(partition);
+        this.announce(output, partition, 0);
+      }
+    }
+  }
+
+  has(kept: Kept): boolean {
+    const output = this.outputs.get(keyOf(kept));
+    if (output === undefined) return false;
+    return output.partitions.size >= (output.store ? 1 : output.numPartitions);
+  }
+
+  storedSize(id: number): StoredSize {
+    const { partitions, store } = this.outputs.get(keyOf({ kind: "store", id })) ?? {};
+    const bytes = [...(partitions?.values() ?? [])].reduce((sum, it) => sum + it.bytes, 0);
+    const [memoryBytes, diskBytes] = store?.level.useMemory ? [bytes, 0] : [0, bytes];
+    return { partitions: partitions?.size ?? 0, memoryBytes, diskBytes };
+  }
+
+  release(kept: Kept): void {
+    this.outputs.delete(keyOf(kept));
+  }
+
+  private announce({ store }: Output, partitionId: number, bytes: number): void {
+    if (!store?.level.useMemory && !store?.level.useDisk) return;
+    const [memSize, diskSize] = store.level.useMemory ? [bytes, 0] : [0, bytes];
+    this.bus.post("onBlockUpdated", { rddId: store.rddId, partitionId, memSize, diskSize });
+  }
+}

@@ -1,0 +1,176 @@
+/**
+ * Cuts a plan into the RDDs that Spark runs. There is one for each shuffle, cache and result, and it
+ * holds all the plan's nodes back to the shuffles and caches before it.
+ */
+import type { InputPartition } from "../../io/input.ts";
+import type { Kept, Plan, PlanNode, ShufflePlan } from "../../plan/plan.ts";
+import { planReads } from "../../plan/reads.ts";
+import { shufflesReadBy, stageNodes } from "../../plan/stages.ts";
+import { parentsFirst } from "../../plan/walk.ts";
+import type { Job } from "../backend.ts";
+import { keyOf, type PartitionWork, type StageWork, toBody } from "./work.ts";
+
+/** In a box of the picture in Spark's UI. */
+const MOST_OPERATORS_NAMED = 6;
+
+/** A stored node stands for its own RDD, and `undefined` for the job's result. */
+type Cut = ShufflePlan | PlanNode | undefined;
+
+/** The RDDs that the bridge does not have yet, parents first. Numbers are places in `bodies`. */
+export interface Definitions {
+  readonly rdds: object[];
+  readonly bodies: Uint8Array[];
+}
+
+export class RddGraph {
+  private readonly defined = new Set<string>();
+  /** Older plans still name these, and must not fill them again. */
+  private readonly releasedStores = new Set<number>();
+
+  constructor(private readonly hostsOf: (split: InputPartition) => readonly string[]) {}
+
+  /** Returns the keys of the RDDs that the bridge has for it. */
+  release(kept: Kept): string[] {
+    if (kept.kind === "store") this.releasedStores.add(kept.id);
+    const keys = kept.kind === "store" ? [`checkpoint ${kept.id}`, keyOf(kept)] : [keyOf(kept)];
+    return keys.filter((key) => this.defined.delete(key));
+  }
+
+  isStored({ store }: PlanNode): boolean {
+    return store !== undefined && !this.releasedStores.has(store.id);
+  }
+
+  define(job: Job, partitions: readonly number[], resultKey: string): Definitions {
+    const definitions: Definitions = { rdds: [], bodies: [] };
+    const isNew = (cut: Cut): boolean => !this.defined.has(keyOfCut(cut!));
+    const cuts = parentsFirst<Cut>(undefined, (cut) =>
+      this.contentsOf(job.plan, cut).parents.filter(isNew),
+    );
+    for (const cut of cuts) {
+      const key = cut ? keyOfCut(cut) : resultKey;
+      definitions.rdds.push(
+        this.describe(job, cut, key, cut ? undefined : partitions, definitions.bodies),
+      );
+    }
+    for (const cut of cuts) if (cut) this.defined.add(keyOfCut(cut));
+    return definitions;
+  }
+
+  private contentsOf(
+    plan: Plan,
+    cut: Cut,
+  ): { last: PlanNode; nodes: PlanNode[]; parents: NonNullable<Cut>[] } {
+    const last = isNode(cut) ? cut : plan.nodes.get(cut?.nodeId ?? plan.finalNodeId)!;
+    const isParent = (node: PlanNode): boolean => node !== cut && this.isStored(node);
+    const reached = stageNodes(plan, last, isParent);
+    const nodes = reached.filter((node) => !isParent(node));
+    const stores = reached.filter((node) => isParent(node) && node.numPartitions > 0);
+    return {
+      last,
+      nodes,
+      parents: [...stores, ...shufflesReadBy(nodes).map((id) => plan.shuffles.get(id)!)],
+    };
+  }
+
+  private describe(
+    job: Job,
+    cut: Cut,
+    key: string,
+    chosen: readonly number[] | undefined,
+    bodies: Uint8Array[],
+  ): object {
+    const { plan } = job;
+    const { last, nodes, parents } = this.contentsOf(plan, cut);
+    const store = isNode(cut) ? cut.store! : undefined;
+    const shuffle = isNode(cut) ? undefined : cut;
+    const rdds = nodes.flatMap((node) => node.rdds);
+    const callSite = cut ? (last.rdds[0]?.callSite ?? cut.callSite) : job.callSite;
+    const operators = [...new Set(rdds.map(({ scope }) => scope.name))].reverse();
+    const labels = {
+      key,
+      callSite,
+      name: last.rdds[0]?.name ?? key,
+      scope: { id: key, name: operators.slice(-MOST_OPERATORS_NAMED).join(", ") || "cache" },
+    };
+    if (store && last.head.kind === "checkpoint") {
+      return { ...labels, kind: "checkpoint", store: keyOf({ kind: "store", id: store.id }) };
+    }
+
+    const stage: StageWork = {
+      nodes: new Map(
+        nodes.map((node) => [node.id, { ...node, splits: undefined, store: undefined, rdds: [] }]),
+      ),
+      shuffle,
+      classes: plan.classes,
+      modules: [
+        ...new Set(
+          [plan.classes, shuffle?.code, ...nodes.map(({ code }) => code)].flatMap(
+            (code) => code?.modules ?? [],
+          ),
+        ),
+      ],
+      callSite: store ? (last.steps.at(-1)?.callSite ?? last.callSite) : callSite,
+      makes: store
+        ? { kind: "store", id: store.id }
+        : shuffle
+          ? { kind: "shuffle", id: shuffle.id }
+          : { kind: "result" },
+      limit: cut ? undefined : job.limit,
+    };
+    const places = new Map(
+      parents.map((parent, place) => [keyOfCut(parent).replace("checkpoint", "store"), place]),
+    );
+    const indexes = chosen ?? [...Array(last.numPartitions).keys()];
+    return {
+      ...labels,
+      kind: stage.makes.kind,
+      parents: parents.map(keyOfCut),
+      numPartitions: last.numPartitions,
+      stage: bodies.push(toBody(stage)) - 1,
+      reducers: shuffle?.placement.numPartitions,
+      level: store?.level.useMemory || store?.level.useDisk ? store.level : undefined,
+      directory: store?.directory,
+      partitions: indexes.map((index) => this.describePartition(plan, last, index, places, bodies)),
+    };
+  }
+
+  /** `places` has the place among the RDD's parents of each shuffle and store that it reads. */
+  private describePartition(
+    plan: Plan,
+    last: PlanNode,
+    index: number,
+    places: ReadonlyMap<string, number>,
+    bodies: Uint8Array[],
+  ): object {
+    const inputs: [parent: number | string, partition: number][] = [];
+    let hosts: readonly string[] = [];
+    const reads = planReads(plan, last, index, (id) => places.has(keyOf({ kind: "store", id })));
+    const work: PartitionWork = reads.map((read) => {
+      const { partition } = read;
+      if (read.kind !== "compute") {
+        const location = inputs.push([places.get(keyOf(read)) ?? keyOf(read), partition]) - 1;
+        return { kind: read.kind === "shuffle" ? "pairs" : "records", location, bytes: 0 };
+      }
+      const split = read.node.splits?.[partition];
+      if (split && hosts.length === 0) hosts = this.hostsOf(split);
+      return {
+        kind: "compute",
+        nodeId: read.node.id,
+        partition,
+        inputs: read.inputs,
+        split,
+        stores: false,
+      };
+    });
+    return { index, inputs, hosts, work: bodies.push(toBody(work)) - 1 };
+  }
+}
+
+function isNode(cut: Cut): cut is PlanNode {
+  return cut !== undefined && "head" in cut;
+}
+
+function keyOfCut(cut: NonNullable<Cut>): string {
+  if (!isNode(cut)) return keyOf({ kind: "shuffle", id: cut.id });
+  return `${cut.head.kind === "checkpoint" ? "checkpoint" : "store"} ${cut.store!.id}`;
+}

@@ -1,0 +1,206 @@
+import { writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { knownScriptCount, knownScripts } from "../../closure/scripts.ts";
+import { InputLister, type InputPartition, type InputSpec } from "../../io/input.ts";
+import type { InputPath } from "../../io/options.ts";
+import { OutputCommitter, type OutputFormat, type OutputOptions } from "../../io/output.ts";
+import { hasScheme } from "../../io/paths.ts";
+import type { StoredSize } from "../../plan/debug-string.ts";
+import type { Kept } from "../../plan/plan.ts";
+import type { Block } from "../../records/codec/format.ts";
+import { SparkException } from "../../records/errors.ts";
+import { AddedFiles } from "../added-files.ts";
+import type { Backend, BackendEnvironment, Committer, Job, Results } from "../backend.ts";
+import { createScratch, removeNow } from "../local/scratch.ts";
+import { Application } from "./application.ts";
+import { hadoopOutput, SHARED_OUTPUT } from "./cluster-output.ts";
+import { deliverInOrder, deliverWhole } from "./deliveries.ts";
+import { HadoopFiles } from "./hadoop-files.ts";
+import { HadoopInput } from "./hadoop-input.ts";
+import type { Link } from "./link.ts";
+import type { JvmFailure, Message } from "./messages.ts";
+import { RddGraph } from "./rdd-graph.ts";
+import { type Entry, Shipment } from "./shipment.ts";
+import { type BridgeEvent, SparkJobs } from "./spark-jobs.ts";
+import { keyOf, TREE, type WorkerSettings } from "./work.ts";
+
+/** Runs jobs on an Apache Spark cluster, with Node processes beside its executors. */
+export class SparkBackend implements Backend {
+  readonly applicationId: string;
+  readonly filesDirectory: string;
+  private readonly scratch: string;
+  private readonly link!: Link;
+  private readonly jobs: SparkJobs;
+  private readonly graph = new RddGraph((split) => this.hadoopInput.hostsOf(split));
+  private readonly files = new HadoopFiles((head, bodies) => this.link.call(head, bodies));
+  private readonly hadoopInput = new HadoopInput(this.files);
+  private readonly lister: InputLister;
+  private readonly addedFiles: AddedFiles;
+  private readonly shipment = new Shipment();
+  private readonly scannedScripts = new Set<string>();
+  private readonly defaultScheme: string;
+
+  constructor(private readonly environment: BackendEnvironment) {
+    const { settings, bus } = environment;
+    const scratch = (this.scratch = createScratch(settings.localDir));
+    this.filesDirectory = join(scratch, TREE.addedFiles);
+    this.addedFiles = new AddedFiles(this.filesDirectory);
+    this.lister = new InputLister({
+      scratchDir: () => scratch,
+      warn: bus.logger("SparkContext").warn,
+    });
+    // Starting takes seconds, and until it is over no context is there to clean up after Ctrl-C.
+    const stopNow = (): void => this.stopNow();
+    process.on("exit", stopNow);
+    try {
+      const application = new Application(environment, scratch, {
+        onMessage: (message) => this.jobs.receive(message as Message<BridgeEvent>),
+        onEnd: (error) => this.jobs.failAll(error),
+      });
+      this.link = application.link;
+      this.jobs = new SparkJobs(environment, this.link, this.graph, scratch);
+      ({ applicationId: this.applicationId, defaultScheme: this.defaultScheme } = application.start(
+        this.runtime(),
+      ));
+    } catch (error) {
+      stopNow();
+      throw error;
+    } finally {
+      process.off("exit", stopNow);
+    }
+  }
+
+  /** As in Spark, it grows as executors join. */
+  get defaultParallelism(): number {
+    const given = this.environment.settings.defaultParallelism;
+    if (given !== undefined || this.link.error) return given ?? this.jobs.slots;
+    return this.link.call<{ count: number }>({ type: "parallelism" }).head.count;
+  }
+
+  listInput(path: InputPath, spec: InputSpec, minPartitions: number): InputPartition[] {
+    const paths = [path]
+      .flat()
+      .flatMap((list) => list.split(/,(?![^{}]*\})/).map((it) => it.trim()));
+    if (paths.some((it) => this.isOnCluster(it)))
+      return this.hadoopInput.partitions(paths.filter(Boolean), spec, minPartitions);
+    const partitions = this.lister.partitions(path, spec, minPartitions);
+    // A copy of a pipe exists only on this machine.
+    for (const { file } of partitions.flatMap(({ ranges }) => ranges)) {
+      if (file.name !== undefined) this.shipment.addTree(file.path);
+    }
+    return partitions;
+  }
+
+  publish(kept: Kept, slices: readonly (readonly Block[])[]): void {
+    this.link.send(
+      { type: "publish", key: keyOf(kept), counts: slices.map((it) => it.length) },
+      slices.flat(),
+    );
+  }
+
+  addFile(path: string, recursive: boolean): void {
+    if (hasScheme(path) && !path.startsWith("file:")) {
+      throw new SparkException(
+        `Cannot add the file ${path}: addFile and --files take only this machine's files. Copy it here first.`,
+      );
+    }
+    const copy = this.addedFiles.add(path, recursive);
+    this.shipment.addTree(copy, join(TREE.addedFiles, basename(copy)));
+  }
+
+  committer(call: string, path: string, format: OutputFormat, options: OutputOptions): Committer {
+    const isOnCluster = typeof path === "string" && this.isOnCluster(path);
+    return new OutputCommitter(
+      call,
+      path,
+      format,
+      options,
+      isOnCluster ? hadoopOutput(this.files) : SHARED_OUTPUT,
+    );
+  }
+
+  makeClusterFolder(path: string): string | undefined {
+    if (!this.isOnCluster(path)) return undefined;
+    const doing = `make the folder ${path}`;
+    const folder = this.files.perform<{ path: string }>(doing, "qualify", path).head.path;
+    this.files.perform(doing, "makeTemporary", folder);
+    return folder;
+  }
+
+  runJob(job: Job): AsyncIterable<Results> {
+    this.ship();
+    return (job.delivery === "stream" ? deliverInOrder : deliverWhole)(job, this.jobs);
+  }
+
+  storedSize(storeId: number): StoredSize {
+    return this.jobs.outputs.storedSize(storeId);
+  }
+
+  hasOutput(kept: Kept): boolean {
+    return this.jobs.outputs.has(kept);
+  }
+
+  unloadBroadcast(id: number): void {
+    this.link.send({ type: "unload", key: keyOf({ kind: "broadcast", id }) });
+  }
+
+  release(kept: Kept): void {
+    this.jobs.outputs.release(kept);
+    const isPublished = kept.kind === "published" || kept.kind === "broadcast";
+    for (const key of isPublished ? [keyOf(kept)] : this.graph.release(kept))
+      this.link.send({ type: "release", key });
+  }
+
+  async stop(): Promise<void> {
+    await this.link.stop();
+    removeNow(this.scratch);
+  }
+
+  stopNow(): void {
+    this.link?.stopNow();
+    removeNow(this.scratch);
+  }
+
+  /** As in Spark, a path without a scheme is on the default file system. Pipes are always here. */
+  private isOnCluster(path: string): boolean {
+    if (hasScheme(path)) return !/^file:/i.test(path);
+    return this.defaultScheme !== "file" && !/^(-?$|\/dev\/|\/proc\/self\/)/.test(path);
+  }
+
+  private runtime(): Entry[] {
+    const { maxRecordSize, forceSpillRecords, shipNode } = this.environment.settings;
+    const terminals = { stdout: process.stdout.isTTY, stderr: process.stderr.isTTY };
+    const settings = join(this.scratch, TREE.settings);
+    writeFileSync(
+      settings,
+      JSON.stringify({ maxRecordSize, forceSpillRecords, terminals } satisfies WorkerSettings),
+    );
+    this.shipment.addTree(settings, TREE.settings);
+    this.shipment.addVonk(dirname(fileURLToPath(import.meta.url)));
+    if (shipNode) this.shipment.addTree(process.execPath, TREE.node);
+    return this.shipment.take();
+  }
+
+  /** Sends the files that have been added, and the packages of scripts that have been loaded, since the last job. */
+  private ship(): void {
+    knownScriptCount();
+    for (const { id, url, source } of knownScripts()) {
+      if (source === undefined || this.scannedScripts.has(id)) continue;
+      this.scannedScripts.add(id);
+      this.shipment.addImportsOf(
+        source,
+        url.startsWith("file:") ? dirname(fileURLToPath(url)) : process.cwd(),
+      );
+    }
+    const entries = this.shipment.take();
+    if (entries.length === 0) return;
+    const { error, cause } = this.link.call<JvmFailure>({
+      type: "ship",
+      entries,
+      folder: this.scratch,
+    }).head;
+    if (error !== undefined)
+      throw new SparkException(`Cannot send the job's files to the cluster: ${cause}`);
+  }
+}

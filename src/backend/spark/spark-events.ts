@@ -1,0 +1,206 @@
+/** Joins Spark's events with what Node has reported, and posts them as a local run would. */
+import {
+  emptyTaskMetrics,
+  type SparkEvents,
+  type StageInfo,
+  type TaskEndReason,
+  type TaskInfo,
+  type TaskMetrics,
+} from "../../events/events.ts";
+import { decodeThrown } from "../../executor/failure.ts";
+import { stageNodes } from "../../plan/stages.ts";
+import { SparkException } from "../../records/errors.ts";
+import type { BackendEnvironment, Job } from "../backend.ts";
+import { OUT_OF_MEMORY, outOfMemoryText } from "../out-of-memory.ts";
+import type { JvmFailure } from "./messages.ts";
+import { type Failure, fromBody } from "./work.ts";
+
+/** Of what a Node that crashed had printed. */
+const LAST_LINES = 12;
+
+/** `key` is that of its last RDD. */
+export type SparkStage = Omit<StageInfo, "rddInfos" | "shuffleDepId"> & { readonly key: string };
+
+export interface SparkTask {
+  readonly stageId: number;
+  readonly stageAttemptId: number;
+  readonly task: Omit<TaskInfo, "failed" | "killed">;
+}
+
+export interface SparkTaskEnd extends SparkTask {
+  readonly taskType: SparkEvents["onTaskEnd"]["taskType"];
+  readonly finishTime: number;
+  /** The name of Spark's class for it. */
+  readonly reason: string;
+  readonly description?: string;
+}
+
+/** With a body if the task threw. With `lastWords` if its Node ended. Otherwise the JVM objected. */
+export interface FailureNote {
+  readonly taskId: number;
+  readonly description: string;
+  readonly lastWords?: string;
+  readonly memory?: number;
+}
+
+type StageContents = Pick<StageInfo, "rddInfos" | "shuffleDepId" | "name">;
+
+export class EventTranslator {
+  private readonly stages = new Map<number, StageContents>();
+  private readonly running = new Map<number, SparkEvents["onTaskStart"]>();
+  private readonly metrics = new Map<number, TaskMetrics>();
+  private readonly failures = new Map<number, FailureNote & { readonly thrown?: Failure }>();
+  /** By task, with the stage's name, which a note does not know. */
+  private readonly descriptions = new Map<number, string>();
+  private readonly warned = new Set<string>();
+
+  constructor(private readonly environment: Pick<BackendEnvironment, "bus" | "classes">) {}
+
+  jobStarted(job: Job, jobId: number, time: number, given: readonly SparkStage[]): void {
+    const { plan, properties } = job;
+    const stages = given.toSorted((a, b) => a.stageId - b.stageId);
+    for (const { stageId, key, name } of stages) {
+      const [kind, id] = key.split(" ");
+      const shuffle = kind === "shuffle" ? plan.shuffles.get(Number(id)) : undefined;
+      const last = plan.nodes.get(kind === "result" ? plan.finalNodeId : (shuffle?.nodeId ?? -1));
+      const rddInfos = last ? stageNodes(plan, last).flatMap((node) => node.rdds) : [];
+      this.stages.set(stageId, {
+        name,
+        rddInfos,
+        shuffleDepId: kind === "shuffle" ? Number(id) : undefined,
+      });
+    }
+    const stageInfos = stages.map((stage) => this.infoOf(stage));
+    const stageIds = stages.map(({ stageId }) => stageId);
+    this.environment.bus.post("onJobStart", { jobId, time, stageInfos, stageIds, properties });
+  }
+
+  stageChanged(name: "onStageSubmitted" | "onStageCompleted", stage: SparkStage): void {
+    this.environment.bus.post(name, { stageInfo: this.infoOf(stage) });
+  }
+
+  taskStarted({ stageId, stageAttemptId, task }: SparkTask): void {
+    const event = { stageId, stageAttemptId, taskInfo: { ...task, failed: false, killed: false } };
+    this.running.set(task.taskId, event);
+    this.environment.bus.post("onTaskStart", event);
+  }
+
+  taskProgressed(taskId: number, fraction: number | undefined, taskMetrics: TaskMetrics): void {
+    const event = this.running.get(taskId);
+    if (event) this.environment.bus.post("onTaskProgress", { ...event, fraction, taskMetrics });
+  }
+
+  addMetrics(taskId: number, metrics: TaskMetrics): void {
+    if (!this.metrics.has(taskId)) this.metrics.set(taskId, emptyTaskMetrics());
+    addInto(this.metrics.get(taskId)!, metrics);
+  }
+
+  taskFailed(note: FailureNote, body: Uint8Array | undefined): void {
+    const thrown = body && fromBody<Failure>(body);
+    this.failures.set(note.taskId, { ...note, thrown });
+    if (thrown) this.addMetrics(note.taskId, thrown.metrics);
+  }
+
+  taskEnded(ended: SparkTaskEnd): void {
+    const { stageId, stageAttemptId, task, taskType, finishTime } = ended;
+    const reason = this.reasonOf(ended);
+    const killed = reason.kind === "TaskKilled";
+    const failed = !killed && reason.kind !== "Success";
+    const taskMetrics = this.metrics.get(task.taskId) ?? emptyTaskMetrics();
+    this.metrics.delete(task.taskId);
+    this.running.delete(task.taskId);
+    const taskInfo = { ...task, finishTime, failed, killed };
+    this.environment.bus.post("onTaskEnd", {
+      stageId,
+      stageAttemptId,
+      taskInfo,
+      taskType,
+      reason,
+      taskMetrics,
+    });
+    if (!failed) return;
+    this.descriptions.set(task.taskId, reason.description);
+    const news = `${stageId} ${reason.kind === "FetchFailed" ? "" : reason.description}`;
+    if (this.warned.has(news)) return;
+    this.warned.add(news);
+    this.environment.bus
+      .logger("TaskSetManager")
+      .warn(
+        `Lost task ${task.index}.${task.attemptNumber} in stage ${stageId}.${stageAttemptId} ` +
+          `(TID ${task.taskId}) (${task.host} executor ${task.executorId}): ${reason.description}`,
+      );
+  }
+
+  /** Spark's own message, with what the task threw in place of the JVM's stack. */
+  errorOf({ error = "", cause = "" }: JvmFailure): SparkException {
+    const [, start, taskId] =
+      /^(.*most recent failure: Lost task .*?\(TID (\d+)\).*?\)): /.exec(error) ?? [];
+    const note = this.failures.get(Number(taskId));
+    if (note === undefined) {
+      const isTooDeep = `${error} ${cause}`.includes("StackOverflowError");
+      const advice = isTooDeep
+        ? " The chain of cached RDDs is too long for the JVM: checkpoint() now and then."
+        : "";
+      return new SparkException(firstLine(error) + advice);
+    }
+    const { thrown } = note;
+    const description = this.descriptions.get(note.taskId) ?? note.description;
+    if (thrown === undefined) return new SparkException(`${start}: ${description}`);
+    return new SparkException(`${start}: ${description}\n${thrown.stack}`, {
+      cause: decodeThrown(thrown, this.environment.classes),
+    });
+  }
+
+  /** Jobs share stages, so nothing is forgotten while any job runs. */
+  noJobsLeft(): void {
+    for (const kept of [this.stages, this.metrics, this.failures, this.descriptions, this.warned])
+      kept.clear();
+  }
+
+  private infoOf({ key: _key, ...stage }: SparkStage): StageInfo {
+    const failureReason = stage.failureReason && firstLine(stage.failureReason);
+    return { ...stage, failureReason, rddInfos: [], ...this.stages.get(stage.stageId) };
+  }
+
+  private reasonOf({
+    reason: kind,
+    description: text = "",
+    task,
+    stageId,
+    taskType,
+  }: SparkTaskEnd): TaskEndReason {
+    const note = this.failures.get(task.taskId);
+    const description = note?.description ?? firstLine(text);
+    if (kind === "Success") return { kind };
+    if (kind === "TaskKilled" || kind === "ExecutorLostFailure") return { kind, description };
+    if (kind === "FetchFailed")
+      return {
+        kind,
+        description: "FetchFailed: a shuffle's output was lost, and is computed again",
+        shuffleId: -1,
+      };
+    if (kind === "Resubmitted") return { kind: "ExecutorLostFailure", description };
+    if (note?.lastWords === undefined)
+      return { kind: "ExceptionFailure", description, stack: note?.thrown?.stack ?? "" };
+    const stage = `${taskType.replace("Task", "Stage")} ${stageId} (${this.stages.get(stageId)?.name})`;
+    const lastWords = note.lastWords.trim().split("\n").slice(-LAST_LINES).join("\n    ");
+    return {
+      kind: "ExecutorLostFailure",
+      description: OUT_OF_MEMORY.test(note.lastWords)
+        ? outOfMemoryText(stage, note.memory!)
+        : `ExecutorLostFailure: ${description}${lastWords && `. Its last words:\n    ${lastWords}`}`,
+    };
+  }
+}
+
+/** For objects of one shape that hold only numbers and more such objects. */
+function addInto(sum: object, more: object): void {
+  for (const [name, value] of Object.entries(more)) {
+    if (typeof value === "number") Reflect.set(sum, name, Reflect.get(sum, name) + value);
+    else addInto(Reflect.get(sum, name), value);
+  }
+}
+
+function firstLine(text: string): string {
+  return text.trim().split("\n", 1)[0];
+}

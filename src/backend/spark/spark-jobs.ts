@@ -1,0 +1,226 @@
+import { join } from "node:path";
+import type { TaskMetrics } from "../../events/events.ts";
+import { SparkException } from "../../records/errors.ts";
+import type { BackendEnvironment, Job } from "../backend.ts";
+import { DiskPressure } from "../disk-pressure.ts";
+import { tooManyResultsText } from "../result-stream.ts";
+import type { Submitter } from "./deliveries.ts";
+import type { Link } from "./link.ts";
+import type { JvmFailure, Message } from "./messages.ts";
+import { Outputs } from "./outputs.ts";
+import type { RddGraph } from "./rdd-graph.ts";
+import {
+  EventTranslator,
+  type FailureNote,
+  type SparkStage,
+  type SparkTask,
+  type SparkTaskEnd,
+} from "./spark-events.ts";
+import { SubmittedJob } from "./submitted-job.ts";
+import { fromBody, type Success } from "./work.ts";
+
+/** Spark's own patience, before it says that a job has got no resources. */
+const FIRST_REMINDER_MS = 15_000;
+const LATER_REMINDER_MS = 60_000;
+
+export type BridgeEvent =
+  | { type: "jobStarted"; job: number; jobId: number; time: number; stages: SparkStage[] }
+  | ({ type: "jobEnded"; job: number } & JvmFailure)
+  | { type: "stageSubmitted" | "stageCompleted"; stage: SparkStage }
+  | ({ type: "taskStarted" } & SparkTask)
+  | ({ type: "taskEnded" } & SparkTaskEnd)
+  | { type: "executorAdded"; executorId: string; time: number; cores: number }
+  | { type: "executorRemoved"; executorId: string; time: number; reason: string }
+  // The rest come from tasks.
+  | { type: "results"; job: number; taskId: number; partition: number; isLast?: true }
+  | { type: "reports" }
+  | ({ type: "failed" } & FailureNote)
+  | { type: "progress"; taskId: number; fraction?: number; metrics: TaskMetrics }
+  | { type: "warning"; key: string; message: string }
+  | { type: "output"; stream: "stdout" | "stderr" };
+
+/** Submits jobs to Spark, and follows them to their end. */
+export class SparkJobs implements Submitter {
+  readonly outputs: Outputs;
+  private readonly events: EventTranslator;
+  private readonly running = new Map<number, { submitted: SubmittedJob; finish(): void }>();
+  private readonly cores = new Map<string, number>();
+  private readonly warned = new Set<string>();
+  private readonly pressure = new DiskPressure();
+  private reminder: NodeJS.Timeout | undefined;
+  private nextId = 0;
+
+  constructor(
+    private readonly environment: BackendEnvironment,
+    private readonly link: Link,
+    private readonly graph: RddGraph,
+    private readonly scratch: string,
+  ) {
+    this.outputs = new Outputs(environment.bus);
+    this.events = new EventTranslator(environment);
+  }
+
+  get slots(): number {
+    return Math.max(
+      2,
+      [...this.cores.values()].reduce((sum, cores) => sum + cores, 0),
+    );
+  }
+
+  submit(job: Job, partitions: readonly number[]): SubmittedJob {
+    const { link, graph } = this;
+    if (link.error) throw link.error;
+    this.pressure.relieve();
+    const id = this.nextId++;
+    const submitted = new SubmittedJob(id, job, join(this.scratch, `results-${id}`));
+    const { rdds, bodies } = graph.define(job, partitions, `result ${id}`);
+    this.outputs.expect(job.plan, (node) => graph.isStored(node));
+    link.send({ type: "job", job: id, rdds, partitions, properties: job.properties }, bodies);
+
+    const cancel = (): void => this.cancel(submitted, job.signal.reason as Error);
+    const release = link.hold();
+    job.signal.addEventListener("abort", cancel);
+    const finish = (): void => {
+      job.signal.removeEventListener("abort", cancel);
+      release();
+    };
+    this.running.set(id, { submitted, finish });
+    this.remindIfStarved(FIRST_REMINDER_MS);
+    return submitted;
+  }
+
+  abandon(submitted: SubmittedJob): void {
+    this.cancel(submitted, "abandoned");
+  }
+
+  /** The bridge has ended. */
+  failAll(error: Error): void {
+    for (const id of [...this.running.keys()]) this.end(id, error);
+  }
+
+  receive({ head: event, bodies }: Message<BridgeEvent>): void {
+    const { events } = this;
+    const { bus } = this.environment;
+    switch (event.type) {
+      case "jobStarted": {
+        const submitted = this.running.get(event.job)?.submitted;
+        if (submitted === undefined) return;
+        submitted.jobId = event.jobId;
+        return events.jobStarted(submitted.job, event.jobId, event.time, event.stages);
+      }
+      case "jobEnded":
+        return this.end(event.job, event.error === undefined ? undefined : events.errorOf(event));
+      case "stageSubmitted":
+        return events.stageChanged("onStageSubmitted", event.stage);
+      case "stageCompleted":
+        return events.stageChanged("onStageCompleted", event.stage);
+      case "taskStarted":
+        return events.taskStarted(event);
+      case "taskEnded":
+        return events.taskEnded(event);
+      case "executorAdded":
+        this.cores.set(event.executorId, event.cores);
+        return bus.post("onExecutorAdded", { executorId: event.executorId, time: event.time });
+      case "executorRemoved": {
+        const { executorId, time, reason } = event;
+        this.cores.delete(executorId);
+        this.outputs.executorLost(executorId);
+        this.remindIfStarved(FIRST_REMINDER_MS);
+        return bus.post("onExecutorRemoved", { executorId, time, reason });
+      }
+      case "results":
+        return this.addResults(event, bodies);
+      case "reports":
+        return this.count(bodies.map((body) => fromBody<Success>(body)));
+      case "failed":
+        return events.taskFailed(event, bodies[0]);
+      case "progress":
+        return events.taskProgressed(event.taskId, event.fraction, event.metrics);
+      case "output":
+        return void process[event.stream].write(bodies[0]);
+      case "warning":
+        if (!this.warned.has(event.key)) bus.logger("Executor").warn(event.message);
+        this.warned.add(event.key);
+    }
+  }
+
+  private addResults(
+    { job, taskId, partition, isLast }: BridgeEvent & { type: "results" },
+    bodies: readonly Uint8Array[],
+  ): void {
+    const submitted = this.running.get(job)?.submitted;
+    if (submitted === undefined || submitted.cancellation) return;
+    try {
+      submitted.add(taskId, partition, bodies, isLast ?? false);
+    } catch (error) {
+      return this.cancel(submitted, error as Error);
+    }
+    const { maxResultSize } = this.environment.settings;
+    if (
+      submitted.job.delivery === "stream" ||
+      maxResultSize === 0 ||
+      submitted.bytes <= maxResultSize
+    )
+      return;
+    this.cancel(
+      submitted,
+      new SparkException(`Job aborted due to stage failure: ${tooManyResultsText(maxResultSize)}`),
+    );
+  }
+
+  /** All that one task has made. Its own partition comes last. */
+  private count(successes: readonly Success[]): void {
+    const counts = successes.map((success) => this.outputs.add(success)).at(-1);
+    for (const { job, taskId, made, bytes, metrics, report } of successes) {
+      this.events.addMetrics(taskId, metrics);
+      if (made.kind !== "result") this.pressure.wrote(bytes);
+      // A stage that jobs share goes on when the one that began it is cancelled.
+      const owner = this.running.get(job) ?? this.running.values().next().value;
+      if (counts) owner?.submitted.job.onTaskReport(report);
+    }
+  }
+
+  private cancel(submitted: SubmittedJob, why: NonNullable<SubmittedJob["cancellation"]>): void {
+    if (submitted.ending || submitted.cancellation) return;
+    submitted.cancellation = why;
+    this.link.send({ type: "cancel", job: submitted.id });
+  }
+
+  private end(id: number, failure: Error | undefined): void {
+    const running = this.running.get(id);
+    if (running === undefined) return;
+    const { cancellation, jobId } = running.submitted;
+    const exception = cancellation === "abandoned" ? undefined : (cancellation ?? failure);
+    this.running.delete(id);
+    running.finish();
+    running.submitted.end(exception);
+    if (this.running.size === 0) {
+      this.events.noJobsLeft();
+      clearTimeout(this.reminder);
+      this.reminder = undefined;
+    }
+    if (jobId === undefined) return;
+    const { bus } = this.environment;
+    const jobResult = exception
+      ? ({ kind: "JobFailed", exception } as const)
+      : ({ kind: "JobSucceeded" } as const);
+    bus.post("onJobEnd", { jobId, time: bus.now(), jobResult });
+  }
+
+  private remindIfStarved(milliseconds: number): void {
+    if (this.cores.size > 0 || this.running.size === 0) return;
+    this.reminder ??= setTimeout(() => {
+      this.reminder = undefined;
+      if (this.cores.size > 0) return;
+      this.environment.bus
+        .logger("TaskSchedulerImpl")
+        .warn(
+          `The job is waiting, because ${this.environment.settings.master} has given it no executor. ` +
+            "Check in the cluster's UI that workers are alive and have free cores and memory, or ask " +
+            "for less with --executor-memory and --executor-cores. Workers must also be able to " +
+            "reach this machine: see spark.driver.host.",
+        );
+      this.remindIfStarved(LATER_REMINDER_MS);
+    }, milliseconds).unref();
+  }
+}

@@ -1,0 +1,102 @@
+/** Turns vonk's settings into those of a Spark application. */
+import { join } from "node:path";
+import { redactAll } from "../../events/redaction.ts";
+import { SparkException } from "../../records/errors.ts";
+import type { BackendEnvironment } from "../backend.ts";
+import type { Launch } from "./link.ts";
+
+const MEGABYTE = 2 ** 20;
+/** vonk acts on these itself, and Spark would do so a second time. */
+const NOT_PASSED_ON = /^spark\.(master|files|checkpoint\.dir|log\.level|logLineage|app\.id)$/;
+/** Spark's own least overhead, and its default memory, in megabytes. */
+const JVM_OVERHEAD = 384;
+const DEFAULT_EXECUTOR_MEMORY = 1024;
+const LEAST_NODE_MEMORY = 512;
+
+type Pairs = [key: string, value: string][];
+
+export interface Submission {
+  readonly args: string[];
+  readonly masters: Launch["masters"];
+  /** These go over the link: secrets, and names that spark-submit would drop. */
+  readonly settings: Pairs;
+  /** For what neither the job nor spark-defaults.conf sets. */
+  readonly defaults: Pairs;
+}
+
+export function submissionOf({
+  settings,
+  properties,
+}: Pick<BackendEnvironment, "settings" | "properties">): Submission {
+  const { master, appName } = settings;
+  const refuse = (what: string, fix: string): never => {
+    throw new SparkException(`${what} cannot work with the master ${master}. ${fix}`);
+  };
+  if (process.platform === "win32")
+    refuse("A driver on Windows", "Run vonk in WSL, or on one of the cluster's machines.");
+  if (settings.inProcess) refuse("spark.vonk.inProcess", "Debug the job with a local master.");
+  if ((properties["spark.submit.deployMode"] ?? "client") !== "client") {
+    refuse("spark.submit.deployMode=cluster", "The driver always runs here, so leave it out.");
+  }
+
+  const all: Record<string, string> = {
+    ...properties,
+    "spark.app.name": appName,
+    "spark.submit.deployMode": "client",
+    "spark.ui.showConsoleProgress": "false",
+  };
+  // vonk reads sizes such as 1.5g, which Spark refuses.
+  for (const [key, bytes] of [
+    ["spark.executor.memory", settings.executorMemory],
+    ["spark.driver.memory", settings.driverMemory],
+    ["spark.vonk.nodeMemory", settings.nodeMemory],
+  ] as const) {
+    if (bytes !== undefined) all[key] = `${Math.ceil(bytes / MEGABYTE)}m`;
+  }
+  all["spark.driver.maxResultSize"] = String(settings.maxResultSize);
+
+  const redacted = redactAll(all);
+  const pairs = Object.entries(all).filter(([key]) => !NOT_PASSED_ON.test(key));
+  const isPublic = ([key, value]: Pairs[0]): boolean =>
+    key.startsWith("spark.") && redacted[key] === value;
+  return {
+    args: [
+      "--master",
+      master,
+      ...pairs.filter(isPublic).flatMap((pair) => ["--conf", pair.join("=")]),
+    ],
+    masters: standaloneMasters(master),
+    settings: pairs.filter((pair) => !isPublic(pair)),
+    defaults: /^(yarn|k8s:)/.test(master) ? containerDefaults(all) : [],
+  };
+}
+
+export function commandOf(home: string, { args }: Submission, jar: string): string[] {
+  return [join(home, "bin", "spark-submit"), ...args, "--class", "vonk.Bridge", jar];
+}
+
+function standaloneMasters(master: string): Launch["masters"] {
+  if (!master.startsWith("spark://")) return [];
+  return master
+    .slice("spark://".length)
+    .split(",")
+    .map((address) => {
+      const [, host, port] = /^\[?([^/\s]+?)\]?:(\d{1,5})$/.exec(address) ?? [];
+      if (host !== undefined && Number(port) < 2 ** 16) return { host, port: Number(port) };
+      throw new SparkException(
+        `The master ${master} needs a host and a port, as in spark://host:7077.`,
+      );
+    });
+}
+
+/** A container is killed when it outgrows what was asked for, and Node lives beside the JVM's heap. */
+function containerDefaults(all: Readonly<Record<string, string>>): Pairs {
+  const cores = Number(all["spark.executor.cores"] ?? 1);
+  const heap = parseInt(all["spark.executor.memory"]) || DEFAULT_EXECUTOR_MEMORY;
+  const node = parseInt(all["spark.vonk.nodeMemory"]) || Math.max(LEAST_NODE_MEMORY, heap / cores);
+  const overhead = Math.ceil(Math.max(JVM_OVERHEAD, heap / 10) + cores * node);
+  return [
+    ["spark.executor.cores", String(cores)],
+    ["spark.executor.memoryOverhead", `${overhead}m`],
+  ];
+}

@@ -1,0 +1,71 @@
+/** What the driver and Node on a worker tell each other, in bodies that the JVM only carries. */
+import type { TaskMetrics } from "../../events/events.ts";
+import type {
+  StageDescription,
+  TaskDescription,
+  TaskFailure,
+  TaskReport,
+} from "../../executor/task.ts";
+import type { Kept } from "../../plan/plan.ts";
+import type { RecordClasses } from "../../records/classes.ts";
+import { decodeRecords, encodeRecords } from "../../records/codec/blocks.ts";
+import { asBuffer } from "./messages.ts";
+
+/** What all partitions of one of Spark's RDDs have in common. */
+export interface StageWork extends StageDescription {
+  /** What its blocks are. */
+  readonly makes: Kept | { readonly kind: "result" };
+  readonly limit: TaskDescription["limit"];
+}
+
+/** A location is a place among the inputs that the JVM gathers. Their sizes are not known yet. */
+export type PartitionWork = TaskDescription<number>["reads"];
+
+/** The same for every Node of the application. */
+export interface WorkerSettings {
+  readonly maxRecordSize: number | undefined;
+  readonly forceSpillRecords: number | undefined;
+  readonly terminals: Readonly<Record<"stdout" | "stderr", boolean>>;
+}
+
+/** A task gives one for each cached partition that it had to compute, and then one for its own. */
+export interface Success {
+  readonly job: number;
+  readonly taskId: number;
+  readonly executorId: string;
+  readonly made: StageWork["makes"];
+  readonly partition: number;
+  readonly bytes: number;
+  readonly metrics: TaskMetrics;
+  readonly report: TaskReport;
+}
+
+export interface Failure extends TaskFailure {
+  readonly metrics: TaskMetrics;
+}
+
+/** Such as `shuffle 3`, by which the bridge knows it. */
+export function keyOf({ kind, id }: Kept): string {
+  return `${kind} ${id}`;
+}
+
+/** Where things are in the tree that every executor unpacks. NodePool.java knows two of them. */
+export const TREE = {
+  script: "executor.mjs",
+  node: "node",
+  settings: "settings.json",
+  addedFiles: "files",
+  /** Below it, the driver's absolute paths. */
+  driver: "driver",
+};
+
+const NO_CLASSES = {} as RecordClasses;
+
+/** For plain data. Unlike V8's own format, it is the same in every version of Node. */
+export function toBody(value: unknown): Uint8Array {
+  return encodeRecords([value], NO_CLASSES)[0];
+}
+
+export function fromBody<T>(body: Uint8Array): T {
+  return decodeRecords<T>([asBuffer(body)], NO_CLASSES)[0];
+}
