@@ -1,6 +1,7 @@
 import { equal } from "../records/equality.ts";
-import { scramble } from "../records/hash.ts";
-import { OTHER, pack, unpack } from "./packed-keys.ts";
+import { hashOf, scramble } from "../records/hash.ts";
+import { FlatKeys } from "./flat-keys.ts";
+import { FLAT, OTHER, pack, unpack } from "./packed-keys.ts";
 
 /** A slot is three words of key and the entry's number plus one, so a lookup reads one cache line. */
 const SLOT_WORDS = 4;
@@ -33,9 +34,12 @@ export class KeyTable {
   /** The queued keys that their words do not stand for. */
   private readonly queuedKeys: unknown[] = new Array<unknown>(BATCH).fill(EXACT);
   private readonly entries = new Int32Array(BATCH);
-  /** Keys of the kind `OTHER`. Their slot's third word is their place here. */
+  /** The table's flat keys up to `flatEnd`, and then those of the queue. */
+  private readonly flat = new FlatKeys();
+  private flatEnd = 0;
+  /** Keys that have no flat form, such as Dates and instances of classes. */
   private readonly others: unknown[] = [];
-  /** By entry: packed keys that would not come back the same, such as -0. */
+  /** By entry: packed or flat keys that would not come back the same, such as -0. */
   private readonly originals = new Map<number, unknown>();
   private otherBytes = 0;
   private wordsByEntry: Int32Array | undefined;
@@ -44,16 +48,34 @@ export class KeyTable {
   get bytes(): number {
     const isNearlyFull = this.size * SLOT_WORDS * 2 > this.slots.length;
     const toCome = isNearlyFull ? this.slots.byteLength * 2 : this.size * KEY_WORDS * 4;
-    return this.slots.byteLength + toCome + this.otherBytes;
+    const { words } = this.flat;
+    const flatBytes = words.byteLength * (this.flatEnd > words.length * 0.8 ? 3 : 1);
+    return this.slots.byteLength + toCome + flatBytes + this.otherBytes;
   }
 
   /** At most `BATCH` times between calls of `resolve`. Returns whether the key is safe from change meanwhile. */
   enqueue(key: unknown): boolean {
     const { queue } = this;
     const at = this.queued++ * SLOT_WORDS;
-    const isExact = pack(key, queue, at);
-    queue[at + 3] = slotHash(queue[at], queue[at + 1], queue[at + 2]);
-    if (isExact) return true;
+    if (pack(key, queue, at)) {
+      queue[at + 3] = slotHash(queue[at], queue[at + 1], queue[at + 2]);
+      return true;
+    }
+    return this.enqueueRare(key, at);
+  }
+
+  private enqueueRare(key: unknown, at: number): boolean {
+    const { queue, flat } = this;
+    const start = flat.size;
+    const fits = queue[at] !== OTHER;
+    const isFlat = !fits && flat.add(key);
+    if (!fits) {
+      queue[at] = isFlat ? FLAT : OTHER;
+      queue[at + 1] = isFlat ? flat.hashAt(start) : hashOf(key);
+      queue[at + 2] = start;
+    }
+    queue[at + 3] = slotHash(queue[at], queue[at + 1], fits ? queue[at + 2] : 0);
+    if (isFlat && flat.isExact) return true;
     this.queuedKeys[at / SLOT_WORDS] = key;
     return typeof key !== "object";
   }
@@ -69,9 +91,10 @@ export class KeyTable {
     const mask = slots.length - SLOT_WORDS;
     let touched = 0;
     for (let i = 0; i < queued; i++) touched ^= slots[queue[i * SLOT_WORDS + 3] & mask];
-    this.touched = touched;
+    this.touched = touched ^ (this.flat.size > this.flatEnd ? this.touchFlatKeys() : 0);
     for (let i = 0; i < queued; i++) entries[i] = this.probe(slots, i, insert);
     this.queued = 0;
+    this.flat.size = this.flatEnd;
     return entries;
   }
 
@@ -86,7 +109,21 @@ export class KeyTable {
     const words = (this.wordsByEntry ??= this.sortByEntry());
     const at = entry * KEY_WORDS;
     if (words[at] === OTHER) return this.others[words[at + 2]];
-    return (this.originals.size > 0 ? this.originals.get(entry) : undefined) ?? unpack(words, at);
+    if (this.originals.size > 0 && this.originals.has(entry)) return this.originals.get(entry);
+    return words[at] === FLAT ? this.flat.keyAt(words[at + 2]) : unpack(words, at);
+  }
+
+  private touchFlatKeys(): number {
+    const { queue, slots } = this;
+    const { words } = this.flat;
+    let touched = 0;
+    for (let from = 0; from < this.queued * SLOT_WORDS; from += SLOT_WORDS) {
+      const at = queue[from + 3] & (slots.length - SLOT_WORDS);
+      if (slots[at] !== FLAT || queue[from] !== FLAT) continue;
+      const last = slots[at + 2] + words[queue[from + 2]] - 1;
+      touched ^= words[slots[at + 2]] ^ words[Math.min(last, this.flatEnd)];
+    }
+    return touched;
   }
 
   private probe(slots: Int32Array, index: number, insert: boolean): number {
@@ -101,23 +138,36 @@ export class KeyTable {
     let at = queue[from + 3] & mask;
     for (; slots[at + 3] !== 0; at = (at + SLOT_WORDS) & mask) {
       if (slots[at] !== first || slots[at + 1] !== second) continue;
-      const isSame =
-        first === OTHER ? equal(key, this.others[slots[at + 2]]) : slots[at + 2] === third;
+      const isKeptElsewhere = first === FLAT || first === OTHER;
+      const isSame = isKeptElsewhere
+        ? this.isKeptAt(slots[at + 2], from, key)
+        : slots[at + 2] === third;
       if (isSame) return slots[at + 3] - 1;
     }
     if (!insert) return -1;
     slots[at] = first;
     slots[at + 1] = second;
-    slots[at + 2] = first === OTHER ? this.others.length : third;
+    slots[at + 2] = first === FLAT || key !== EXACT ? this.keep(key, first, third) : third;
     slots[at + 3] = this.size + 1;
-    if (key !== EXACT) this.keep(key, first);
     return this.size++;
   }
 
-  private keep(key: unknown, kind: number): void {
-    this.otherBytes += BYTES_PER_OTHER_KEY;
-    if (kind === OTHER) this.others.push(this.detach(key));
-    else this.originals.set(this.size, this.detach(key));
+  private isKeptAt(place: number, from: number, key: unknown): boolean {
+    const { queue } = this;
+    return queue[from] === FLAT
+      ? this.flat.areEqual(queue[from + 2], place)
+      : equal(key, this.others[place]);
+  }
+
+  /** Keeps what a new key's slot cannot hold, and returns the slot's third word. */
+  private keep(key: unknown, kind: number, third: number): number {
+    if (key !== EXACT) this.otherBytes += BYTES_PER_OTHER_KEY;
+    if (kind === OTHER) return this.others.push(this.detach(key)) - 1;
+    if (key !== EXACT) this.originals.set(this.size, this.detach(key));
+    if (kind !== FLAT) return third;
+    const start = this.flatEnd;
+    this.flatEnd = this.flat.move(third, start);
+    return start;
   }
 
   /**
@@ -143,7 +193,7 @@ export class KeyTable {
     const mask = slots.length - SLOT_WORDS;
     for (let from = 0; from < old.length; from += SLOT_WORDS) {
       if (old[from + 3] === 0) continue;
-      const third = old[from] === OTHER ? 0 : old[from + 2];
+      const third = old[from] === FLAT || old[from] === OTHER ? 0 : old[from + 2];
       let at = slotHash(old[from], old[from + 1], third) & mask;
       while (slots[at + 3] !== 0) at = (at + SLOT_WORDS) & mask;
       slots[at] = old[from];

@@ -1,5 +1,4 @@
 /** Keys as three 32-bit words. The low byte of the first is a string's length, or one of the kinds below. */
-import { hashOf } from "../records/hash.ts";
 
 const MAX_NARROW_LENGTH = 11;
 const MAX_WIDE_LENGTH = 5;
@@ -8,8 +7,9 @@ const FLOAT64 = 13;
 const INT32_PAIR = 14;
 /** A string that is not Latin-1. Its length is in the second byte. */
 const WIDE = 15;
-/** Any other key. The second word is its hash, and the key itself has to be kept as well. */
-export const OTHER = 16;
+/** Keys that do not fit. The second word is a hash, and the third says where the key is kept. */
+export const FLAT = 16;
+export const OTHER = 17;
 
 const float = new Float64Array(1);
 const floatWords = new Int32Array(float.buffer);
@@ -17,7 +17,7 @@ const codeUnits = Array.from({ length: MAX_NARROW_LENGTH + 1 }, (_, length) =>
   Array.from({ length }, () => 0),
 );
 
-/** Equal keys give equal words. Returns whether `unpack` would give this very key back. */
+/** Equal keys give equal words, or all `OTHER`. Returns whether `unpack` would give this very key back. */
 export function pack(key: unknown, words: Int32Array, at: number): boolean {
   if (typeof key === "string") return packString(key, words, at);
   if (typeof key === "number" && (key | 0) === key) {
@@ -28,7 +28,7 @@ export function pack(key: unknown, words: Int32Array, at: number): boolean {
 
 function packString(text: string, words: Int32Array, at: number): boolean {
   const length = text.length;
-  if (length > MAX_NARROW_LENGTH) return packOther(text, words, at);
+  if (length > MAX_NARROW_LENGTH) return markOther(words, at);
   let first = length;
   let second = 0;
   let third = 0;
@@ -45,7 +45,7 @@ function packString(text: string, words: Int32Array, at: number): boolean {
 }
 
 function packWide(text: string, words: Int32Array, at: number): boolean {
-  if (text.length > MAX_WIDE_LENGTH) return packOther(text, words, at);
+  if (text.length > MAX_WIDE_LENGTH) return markOther(words, at);
   set(words, at, WIDE | (text.length << 8), 0, 0);
   for (let i = 1; i <= text.length; i++) words[at + (i >> 1)] |= text.charCodeAt(i - 1) << (i << 4);
   return true;
@@ -57,16 +57,16 @@ function packRare(key: unknown, words: Int32Array, at: number): boolean {
     float[0] = key;
     return set(words, at, FLOAT64, floatWords[0], floatWords[1]);
   }
-  if (!Array.isArray(key) || key.length !== 2) return packOther(key, words, at);
+  if (!Array.isArray(key) || key.length !== 2) return markOther(words, at);
   const a: unknown = key[0];
   const b: unknown = key[1];
-  if (!isInt32(a) || !isInt32(b)) return packOther(key, words, at);
+  if (!isInt32(a) || !isInt32(b)) return markOther(words, at);
   set(words, at, INT32_PAIR, a, b);
   return key.constructor === Array && !isNegativeZero(a) && !isNegativeZero(b);
 }
 
-function packOther(key: unknown, words: Int32Array, at: number): false {
-  set(words, at, OTHER, hashOf(key), 0);
+function markOther(words: Int32Array, at: number): false {
+  words[at] = OTHER;
   return false;
 }
 
@@ -85,7 +85,7 @@ function isNegativeZero(value: number): boolean {
   return Object.is(value, -0);
 }
 
-/** For any kind but `OTHER`. */
+/** For a key that fitted. */
 export function unpack(words: Int32Array, at: number): unknown {
   const kind = words[at] & 0xff;
   if (kind === INT32) return words[at + 1];

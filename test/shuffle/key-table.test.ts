@@ -34,6 +34,35 @@ describe("the key table", () => {
     }
   });
 
+  it("finds objects in any property order, also of more shapes than it has numbers for", () => {
+    const table = new KeyTable();
+    for (let i = 0; i < 200; i++) table.entryOf({ [`a${i}`]: 1, b: [i] }, true);
+    for (let i = 0; i < 200; i++) {
+      const reversed = Object.assign(Object.create(i % 2 ? null : Object.prototype), {
+        b: [i],
+        [`a${i}`]: 1,
+      });
+      expect(table.entryOf(reversed, true)).to.equal(i);
+    }
+    const entry = table.entryOf({ b: 2, a0: 2 }, true);
+    expect(Object.keys(table.keyOf(entry))).to.deep.equal(["b", "a0"]);
+  });
+
+  it("gives a batch the entries that its keys would get one by one", () => {
+    const keys = fc.sample(
+      fc.oneof(awkwardKey, fc.string({ minLength: 12 }), fc.array(awkwardKey)),
+      { seed: 1, numRuns: 3000 },
+    );
+    const [single, batched] = [new KeyTable(), new KeyTable()];
+    for (let start = 0; start < keys.length; start += 100) {
+      const batch = keys.slice(start, start + 100);
+      for (const key of batch) batched.enqueue(key);
+      expect([...batched.resolve(true).subarray(0, 100)]).to.deep.equal(
+        batch.map((key) => single.entryOf(key, true)),
+      );
+    }
+  });
+
   it("is not disturbed by a caller that reuses its key", () => {
     const table = new KeyTable();
     const key = ["a", 1];
