@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { mkdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { inside, localPath } from "../../io/paths.ts";
@@ -18,9 +17,9 @@ export class Checkpoints {
 
   setDirectory(call: Call, parent: string): void {
     call.require(typeof parent === "string" && parent !== "", "Expected a folder's path", parent);
-    const onCluster = call.engine.backend.makeClusterFolder?.(inside(parent, randomUUID()));
+    const onCluster = call.engine.backend.makeClusterFolder?.(inside(parent, crypto.randomUUID()));
     if (onCluster !== undefined) return void (this.directory = onCluster);
-    const directory = join(resolve(localPath(parent)), randomUUID());
+    const directory = join(resolve(localPath(parent)), crypto.randomUUID());
     try {
       mkdirSync(directory, { recursive: true });
     } catch (error) {

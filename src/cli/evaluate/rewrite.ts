@@ -49,7 +49,7 @@ export function rewrite(code: string, rules: ActionRules): Rewritten {
   const last = statements.at(-1);
   return {
     body: hoisted.join("") + applyEdits(code, edits),
-    declared: statements.flatMap(namesIn),
+    declared: [...statements.flatMap(namesIn), ...statements.flatMap(plainlyAssigned)],
     assigned: last?.type === "VariableDeclaration" ? namesIn(last) : [],
     fromPackages,
   };
@@ -59,6 +59,14 @@ export function rewrite(code: string, rules: ActionRules): Rewritten {
 function declarationIn(statement: Ast.AnyNode): Ast.AnyNode | undefined {
   if (!statement.type.startsWith("Export")) return statement;
   return ("declaration" in statement && statement.declaration) || undefined;
+}
+
+/** At a prompt, `x = 5` needs no `let`. */
+function plainlyAssigned(statement: Ast.AnyNode | undefined): string[] {
+  const expression = statement?.type === "ExpressionStatement" ? statement.expression : undefined;
+  if (expression?.type !== "AssignmentExpression" || expression.operator !== "=") return [];
+  const { left } = expression;
+  return left.type === "Identifier" && !(left.name in globalThis) ? [left.name] : [];
 }
 
 function isPackageImport(statement: Ast.AnyNode | undefined): boolean {

@@ -35,6 +35,8 @@ export async function* readStatements(input: Input, rules: ReadingRules): AsyncI
     lineCount++;
     if (lines.length === 0 && line.trim() === "") continue;
     lines.push(line);
+    // Compiling a long paste again at each of its lines would take minutes.
+    if (lines.length > 1 && /[,([{]$/.test(line) && !line.includes("//")) continue;
     const isCommand = lines.length === 1 && rules.isCommand(line);
     const goesOn =
       !isCommand &&

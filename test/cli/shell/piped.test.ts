@@ -78,6 +78,8 @@ ShuffledRDD[2] at reduceByKey at <console>:5`,
     "5\n_ + 1\nconst _ = 0\n7\n_",
     "5\n6\n7\n0",
   ],
+  "takes an assignment without a declaration": ["total = r.count()\ntotal + 1", "99\n100"],
+  "takes a statement of thousands of lines": [`[\n${"1,\n".repeat(5000)}].length`, "5000"],
   "cuts a long result, with a count": [
     `"x\\n".repeat(300)`,
     `${"x\n".repeat(200)}... 100 more lines`,

@@ -1,0 +1,30 @@
+import { expect } from "chai";
+import { complete } from "../../../src/cli/shell/completion.ts";
+
+describe("the shell's completion", () => {
+  const variables = {
+    words: { count() {}, collect() {}, inner: { deep: 1 } },
+    many: new Array(5_000_000).fill(0),
+    get broken() {
+      throw new Error("no value");
+    },
+  };
+  const sources = { variables, commands: [".exit", ".load"], afterCall: { filter() {} } };
+
+  it("offers variables, globals, members and commands", () => {
+    const offers = {
+      "1 + wor": ["words"],
+      parseI: ["parseInt"],
+      "words.co": ["collect", "count"],
+      "words?.inner.": ["deep"],
+      "many.flatM": ["flatMap"],
+      "words.count().fi": ["filter"],
+      ".lo": [".load"],
+      "broken.": [],
+      "nope.a.": [],
+    };
+    for (const [line, names] of Object.entries(offers)) {
+      expect(complete(line, sources)[0], line).to.eql(names);
+    }
+  });
+});
