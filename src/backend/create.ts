@@ -1,3 +1,5 @@
+import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
 import { exportsOf } from "../closure/modules.ts";
 import type { Backend, BackendEnvironment } from "./backend.ts";
 import { LocalBackend } from "./local/local-backend.ts";
@@ -7,11 +9,13 @@ import { parseMaster } from "./master.ts";
 export function createBackend(environment: BackendEnvironment): Backend {
   const master = parseMaster(environment.settings.master);
   if (master.kind === "local") return new LocalBackend(master, environment);
-  // A bundle of its own, which a local run never loads.
+  return new (loadClusterBundle().SparkBackend)(environment);
+}
+
+/** A bundle of its own, which a local run never loads. */
+function loadClusterBundle(): typeof import("./spark/spark-backend.ts") {
+  // tsx may have turned vonk into CommonJS. Loaded in the other way, it would get a second vonk.
+  const isRequired = fileURLToPath(import.meta.url) in createRequire(import.meta.url).cache;
   const url = new URL("./spark-backend.js", import.meta.url).href;
-  const { SparkBackend } = exportsOf({
-    format: "module",
-    url,
-  }) as typeof import("./spark/spark-backend.ts");
-  return new SparkBackend(environment);
+  return exportsOf({ format: isRequired ? "commonjs" : "module", url }) as never;
 }

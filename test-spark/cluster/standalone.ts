@@ -3,7 +3,8 @@ import { type ChildProcess, execFileSync, spawn, spawnSync } from "node:child_pr
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { tempFolder } from "../test/support/command.ts";
+import { setTimeout } from "node:timers/promises";
+import { tempFolder } from "../../test/support/command.ts";
 
 /** These JVMs are short-lived, and share few cores. */
 const QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
@@ -14,13 +15,12 @@ process.env.SPARK_LOCAL_IP = "127.0.0.1";
 export const SETTINGS = {
   "spark.ui.enabled": "false",
   "spark.vonk.node": process.execPath,
-  "spark.default.parallelism": "2",
   "spark.locality.wait": "100ms",
   "spark.driver.extraJavaOptions": QUICK_JVM,
   "spark.executor.extraJavaOptions": QUICK_JVM,
 };
 
-export class Cluster {
+class Cluster {
   url: string;
   private readonly daemons: ChildProcess[] = [];
   readonly workers: ChildProcess[] = [];
@@ -77,6 +77,20 @@ export class Cluster {
     process.on("exit", () => daemon.exitCode ?? daemon.signalCode ?? this.kill(daemon));
     return daemon;
   }
+}
+
+let shared: Promise<Cluster> | undefined;
+
+/** Starting one takes seconds, so the tests share it. An application takes both of its cores. */
+export function sharedCluster(): Promise<Cluster> {
+  const cluster = new Cluster();
+  return (shared ??= cluster.start(2).then(() => cluster));
+}
+
+after(async () => (await shared)?.stop());
+
+export async function until(isSo: () => unknown) {
+  while (!isSo()) await setTimeout(50);
 }
 
 function logged(daemon: ChildProcess, pattern: RegExp): Promise<RegExpExecArray> {

@@ -1,0 +1,134 @@
+import { expect } from "chai";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { tempFolder, writeFiles } from "../../test/support/command.ts";
+import { failure } from "../../test/support/context.ts";
+
+/** Hadoop's own ViewFs, which Node can reach only through the JVM, as it would HDFS or S3. */
+const DATA = "viewfs://test/data";
+
+export function describeFiles(app) {
+  const namesIn = (folder) =>
+    readdirSync(join(app.mounted, folder))
+      .filter((it) => !it.endsWith(".crc"))
+      .sort();
+  const rows = [
+    { id: "1", note: 'a "b"\nc' },
+    { id: "2", note: "één" },
+    { id: "3", note: "", extra: "x" },
+  ];
+  const filled = rows.map((row) => ({ extra: "", ...row }));
+
+  describe("on the cluster's own file system", () => {
+    it("reads folders, globs and lists, gzipped or not, and leaves hidden files out", async () => {
+      writeFiles(app.mounted, {
+        "logs/a.txt": "1\n2\n",
+        "logs/b b.gz": gzipSync("3\n"),
+        "logs/_SUCCESS": "no",
+      });
+      const read = (path) => app.sc.textFile(path).collect();
+      expect(await read(`${DATA}/logs`)).to.eql(["1", "2", "3"]);
+      expect(await read(`${DATA}/logs/*`)).to.eql(["1", "2", "3"]);
+      expect(await read(`${DATA}/logs/b b.gz,${app.mounted}/logs/a.txt`)).to.eql(["3", "1", "2"]);
+      expect(await app.sc.wholeTextFiles(`${DATA}/logs/a.txt`).collect()).to.eql([
+        [`${DATA}/logs/a.txt`, "1\n2\n"],
+      ]);
+    });
+
+    it("splits a large file, also inside a quoted cell", async () => {
+      const lines = Array.from({ length: 400_000 }, (_, i) => `${i},"line one\nline two"\n`);
+      writeFiles(app.mounted, { "large.csv": `id,text\n${lines.join("")}` });
+      const table = app.sc.csv(`${DATA}/large.csv`, 5);
+      expect(table.getNumPartitions()).to.equal(5);
+      expect(await table.map((row) => Number(row.id)).sum()).to.equal((400_000 * 399_999) / 2);
+    });
+
+    it("reads subfolders only when asked to", async () => {
+      writeFiles(app.mounted, { "tree/a": "1", "tree/deep/b": "2" });
+      expect((await failure(app.sc.textFile(`${DATA}/tree`).count())).message).to.include(
+        "{ recursive: true }",
+      );
+      expect(await app.sc.textFile(`${DATA}/tree`, { recursive: true }).collect()).to.eql([
+        "1",
+        "2",
+      ]);
+    });
+
+    it("names a path that is missing, and a scheme that Spark has no connector for", async () => {
+      const messageOf = async (path) => (await failure(app.sc.textFile(path).count())).message;
+      expect(await messageOf(`${DATA}/none`)).to.include(`Input path does not exist: ${DATA}/none`);
+      expect(await messageOf(`${DATA}/none*`)).to.include("matches 0 files");
+      expect(await messageOf("nosuch:///x")).to.include("Add that file system's connector");
+    });
+
+    it("saves text in Spark's layout, and replaces it only when told to", async () => {
+      const save = (end, options?) =>
+        app.sc.range(0, end, 1, 2).saveAsTextFile(`${DATA}/saved/text`, options);
+      await save(4);
+      expect(namesIn("saved/text")).to.eql(["_SUCCESS", "part-00000", "part-00001"]);
+      expect((await failure(save(2))).message).to.include("already exists");
+      await save(6, { overwrite: true });
+      expect(readFileSync(join(app.mounted, "saved/text/part-00001"), "utf8")).to.equal(
+        "3\n4\n5\n",
+      );
+      expect(namesIn("saved")).to.eql(["text"]);
+    });
+
+    it("will not overwrite what is not a job's output", async () => {
+      writeFiles(app.mounted, { "mine/thesis.txt": "x" });
+      const error = await failure(
+        app.sc.range(0, 1).saveAsTextFile(`${DATA}/mine`, { overwrite: true }),
+      );
+      expect(error.message).to.include("it holds thesis.txt");
+    });
+
+    it("leaves nothing of a save that fails", async () => {
+      const broken = app.sc.range(0, 2, 1, 1).map((n) => (n === 1 ? JSON.parse("{") : n));
+      await failure(broken.saveAsTextFile(`${DATA}/failed/out`));
+      expect(namesIn("failed")).to.eql([]);
+    });
+
+    it("keeps a checkpoint", async () => {
+      app.sc.setCheckpointDir(`${DATA}/checkpoints`);
+      const rdd = app.sc.range(0, 6, 1, 2).map((n) => n * n);
+      rdd.checkpoint();
+      await rdd.count();
+      expect(await rdd.collect()).to.eql([0, 1, 4, 9, 16, 25]);
+      const folder = `${app.sc.getCheckpointDir().slice(DATA.length)}/rdd-${rdd.id}`;
+      expect(namesIn(folder)).to.eql(["part-0", "part-1"]);
+      rmSync(join(app.mounted, folder, "part-1"));
+      expect((await failure(rdd.count())).message).to.match(
+        /The checkpoint file .*part-1 is missing/,
+      );
+    });
+  });
+
+  for (const [where, folder] of [
+    ["the cluster's own file system", DATA],
+    ["a shared folder", tempFolder()],
+  ]) {
+    it(`saves every format to ${where}, and reads it back`, async () => {
+      const { sc } = app;
+      const rdd = sc.parallelize(rows, 2);
+      await rdd.saveAsJsonLines(`${folder}/json`, { compression: "gzip" });
+      await rdd.saveAsCsv(`${folder}/csv`);
+      await rdd.saveAsCsv(`${folder}/one.csv`, { singleFile: true });
+      await sc.parallelize(filled, 2).saveAsParquet(`${folder}/parquet`);
+      expect(await sc.jsonLines(`${folder}/json`).collect()).to.eql(rows);
+      expect(await sc.csv(`${folder}/csv`).collect()).to.eql(filled);
+      expect(await sc.csv(`${folder}/one.csv`).collect()).to.eql(filled);
+      expect(await sc.parquet(`${folder}/parquet`).collect()).to.eql(filled);
+    });
+  }
+
+  it("says what to do about a local path that a worker does not have", async () => {
+    const path = join(tempFolder({ "in.txt": "a" }), "in.txt");
+    const lines = app.sc.textFile(path);
+    lines.getNumPartitions();
+    rmSync(path);
+    expect((await failure(lines.count())).message).to.match(
+      /does not have that path.*every machine has mounted/,
+    );
+  });
+}
