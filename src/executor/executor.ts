@@ -17,6 +17,9 @@ import type {
 /** The rest of the cap is for Node itself, the user's own objects, and garbage. */
 const BUDGET_SHARE = 0.45;
 
+/** Made once, since making one costs as much as a small task. */
+const TASK_ENDED = new DOMException("The task has ended", "AbortError");
+
 /** As the reason to abort a task, it fails the task with what was thrown outside its own calls. */
 export class StrayError {
   constructor(readonly thrown: unknown) {}
@@ -80,7 +83,7 @@ export class Executor {
       const where = `partition ${description.partitionId} of ${callSite ?? ownCallSite}`;
       return { kind: "ExceptionFailure", metrics, ...describeFailure(error, where, task.classes) };
     } finally {
-      cancellation.abort();
+      cancellation.abort(TASK_ENDED);
       task.releaseMemory();
       setCurrentTask(undefined);
       metrics.executorRunTime = Math.round(performance.now() - startedAt);

@@ -1,5 +1,5 @@
 /** A task's life as listeners and the log hear of it, in Spark's words. */
-import type { SparkEvents, TaskEndReason, TaskMetrics } from "../events/events.ts";
+import type { SparkEvents, TaskEndReason, TaskInfo, TaskMetrics } from "../events/events.ts";
 import type { Task, TaskOutcome } from "./task.ts";
 
 export const HOST = "localhost";
@@ -14,12 +14,10 @@ export function lostTaskText(task: Task, description: string): string {
 }
 
 export function taskEvent(task: Task): SparkEvents["onTaskStart"] {
-  const { id: taskId, index, attemptNumber, partition: partitionId, executorId, launchTime } = task;
-  const identity = { taskId, index, attemptNumber, partitionId };
   return {
     stageId: task.stage.id,
     stageAttemptId: task.stageAttemptNumber,
-    taskInfo: { ...identity, executorId, host: HOST, launchTime, failed: false, killed: false },
+    taskInfo: infoOf(task),
   };
 }
 
@@ -29,15 +27,35 @@ export function taskEndEvent(
   taskMetrics: TaskMetrics,
   finishTime: number,
 ): SparkEvents["onTaskEnd"] {
-  const event = taskEvent(task);
-  const killed = reason.kind === "TaskKilled";
-  const failed = !killed && reason.kind !== "Success";
   return {
-    ...event,
-    taskInfo: { ...event.taskInfo, finishTime, failed, killed },
+    stageId: task.stage.id,
+    stageAttemptId: task.stageAttemptNumber,
+    taskInfo: infoOf(task, finishTime, reason.kind),
     taskType: task.stage.shuffle ? "ShuffleMapTask" : "ResultTask",
     reason,
     taskMetrics,
+  };
+}
+
+function infoOf(
+  task: Task,
+  finishTime?: number,
+  ending: TaskEndReason["kind"] = "Success",
+): TaskInfo {
+  const { id: taskId, index, attemptNumber, partition: partitionId, executorId, launchTime } = task;
+  const killed = ending === "TaskKilled";
+  const failed = !killed && ending !== "Success";
+  return {
+    taskId,
+    index,
+    attemptNumber,
+    partitionId,
+    executorId,
+    host: HOST,
+    launchTime,
+    finishTime,
+    failed,
+    killed,
   };
 }
 

@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync, readSync, rmSync, writeSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, readSync, rmSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import {
   type Block,
@@ -95,8 +95,8 @@ export class BlockFileWriter {
 }
 
 function create(path: string): number {
-  // The folder may have been cleared while the application ran.
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  // The folder is made on first use, and again if it has been cleared while the application ran.
+  if (!existsSync(dirname(path))) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   return openSync(path, "w+", 0o600);
 }
 

@@ -1,5 +1,4 @@
 import { statSync } from "node:fs";
-import { join } from "node:path";
 import type { Read } from "../../executor/task.ts";
 import type { Kept } from "../../plan/plan.ts";
 import type { PlannedRead } from "../../plan/reads.ts";
@@ -8,7 +7,7 @@ import type { DagScheduler } from "../../scheduler/dag-scheduler.ts";
 import type { Extents } from "../../scheduler/map-output-tracker.ts";
 import type { Loss, Written } from "../../scheduler/task.ts";
 import { BlockFileWriter } from "../../shuffle/block-file.ts";
-import { BY_DRIVER, fileName, folderOf } from "./layout.ts";
+import { BY_DRIVER, pathOf, prefixOf } from "./layout.ts";
 import { bytesIn, extentsOfFile } from "./locations.ts";
 import type { Location } from "./protocol.ts";
 import { removeLater } from "./scratch.ts";
@@ -22,7 +21,8 @@ interface Published {
 /** The driver's view of the scratch folder: where tasks find what they read, and what is lost. */
 export class KeptFiles {
   private readonly published = new Map<string, Published[]>();
-  private readonly removals = new Set<Promise<void>>();
+  /** Resolves once the files that have been released are gone. */
+  removed = Promise.resolve();
 
   constructor(
     private readonly scratch: string,
@@ -31,11 +31,11 @@ export class KeptFiles {
 
   publish(kept: Kept, slices: readonly (readonly Block[])[]): void {
     const files = slices.map((blocks, at) => ({ blocks, written: this.write(kept, at, blocks) }));
-    this.published.set(this.folderOf(kept), files);
+    this.published.set(this.prefixOf(kept), files);
   }
 
   isPublished(kept: Kept): boolean {
-    return this.published.has(this.folderOf(kept));
+    return this.published.has(this.prefixOf(kept));
   }
 
   locate(read: PlannedRead): Read<Location> {
@@ -47,14 +47,14 @@ export class KeptFiles {
       return { kind, nodeId: node.id, partition, inputs, split, stores: caches.wants(node) };
     }
     const { id } = read;
-    const folder = this.folderOf(read);
+    const prefix = this.prefixOf(read);
     let extents: Extents;
     if (kind === "shuffle") extents = mapOutputs.extents(id, partition);
     else if (kind === "store") extents = extentsOfFile(partition, caches.get(id, partition)!);
-    else extents = extentsOfFile(partition, this.published.get(folder)![partition].written);
+    else extents = extentsOfFile(partition, this.published.get(prefix)![partition].written);
     const bytes = bytesIn(extents);
     const keepsInMemory = kind === "store" && caches.store(id)!.level.useMemory;
-    const location = { kind, id, folder, extents, bytes, keepsInMemory };
+    const location = { kind, id, prefix, extents, bytes, keepsInMemory };
     return { kind: kind === "shuffle" ? "pairs" : "records", location, bytes };
   }
 
@@ -63,15 +63,15 @@ export class KeptFiles {
    * writes again those that the driver published.
    */
   assess(loss: Loss): Loss {
-    const folder = this.folderOf(loss);
+    const prefix = this.prefixOf(loss);
     const isCut = ([partition, { taskId, bytes }]: [number, Written]): boolean =>
-      sizeOf(join(folder, fileName(partition, taskId))) !== bytes;
+      sizeOf(pathOf(prefix, partition, taskId)) !== bytes;
     const others = this.filesOf(loss).filter(isCut);
     const files = [
       ...loss.files,
       ...others.map(([partition, { taskId }]) => ({ partition, taskId })),
     ];
-    const published = this.published.get(folder);
+    const published = this.published.get(prefix);
     for (const partition of new Set(published && files.map((file) => file.partition))) {
       const slice = published![partition];
       slice.written = this.write(loss, partition, slice.blocks);
@@ -81,33 +81,33 @@ export class KeptFiles {
 
   describe(loss: Loss): string {
     const [{ partition, taskId }] = loss.files;
-    return `${join(this.folderOf(loss), fileName(partition, taskId))} is missing or damaged`;
+    return `${pathOf(this.prefixOf(loss), partition, taskId)} is missing or damaged`;
   }
 
+  /** What a killed task left is not known here, and goes with the scratch folder. */
   release(kept: Kept): void {
-    const folder = this.folderOf(kept);
-    this.published.delete(folder);
-    const removal = removeLater(folder).then(() => void this.removals.delete(removal));
-    this.removals.add(removal);
-  }
-
-  async released(): Promise<void> {
-    await Promise.all(this.removals);
+    const prefix = this.prefixOf(kept);
+    const files = this.filesOf(kept).filter(([, { bytes }]) => bytes > 0);
+    this.published.delete(prefix);
+    this.removed = this.removed.then(async () => {
+      for (const [partition, { taskId }] of files)
+        await removeLater(pathOf(prefix, partition, taskId));
+    });
   }
 
   private filesOf(kept: Kept): [number, Written][] {
     if (kept.kind === "shuffle") return this.trackers.mapOutputs.outputs(kept.id);
     if (kept.kind === "store") return this.trackers.caches.partitions(kept.id);
-    return this.published.get(this.folderOf(kept))?.map(({ written }, at) => [at, written]) ?? [];
+    return this.published.get(this.prefixOf(kept))?.map(({ written }, at) => [at, written]) ?? [];
   }
 
-  private folderOf(kept: Kept): string {
+  private prefixOf(kept: Kept): string {
     const store = kept.kind === "store" ? this.trackers.caches.store(kept.id) : undefined;
-    return store?.directory ?? folderOf(this.scratch, kept);
+    return prefixOf(this.scratch, kept, store?.directory);
   }
 
   private write(kept: Kept, partition: number, blocks: readonly Block[]): Written {
-    const file = new BlockFileWriter(join(this.folderOf(kept), fileName(partition, BY_DRIVER)));
+    const file = new BlockFileWriter(pathOf(this.prefixOf(kept), partition, BY_DRIVER));
     for (const block of blocks) file.append(0, block);
     return { ...file.finish(), taskId: BY_DRIVER };
   }

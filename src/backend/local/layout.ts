@@ -2,14 +2,14 @@
 import { join } from "node:path";
 import type { Kept } from "../../plan/plan.ts";
 
-/** All files of one shuffle, cache or collection, so that it is released with one removal. */
-export function folderOf(scratch: string, { kind, id }: Kept): string {
-  return join(scratch, `${kind}-${id}`);
+/** How the paths of a shuffle's, cache's or collection's files begin. A folder for each would cost more. */
+export function prefixOf(scratch: string, { kind, id }: Kept, checkpointFolder?: string): string {
+  return checkpointFolder ? join(checkpointFolder, "part") : join(scratch, `${kind}-${id}`);
 }
 
 /** Named by the task too, so that two attempts never share a file. */
-export function fileName(partition: number, taskId: number): string {
-  return `part-${partition}-${taskId}`;
+export function pathOf(prefix: string, partition: number, taskId: number): string {
+  return `${prefix}-${partition}-${taskId}`;
 }
 
 /** In place of a task's id, for what the driver publishes. */

@@ -10,7 +10,7 @@ import type { Master } from "../master.ts";
 import { filesFolder } from "./layout.ts";
 import { LocalJobs } from "./local-jobs.ts";
 import { defaultExecutorMemory, defaultMaxRecordBytes, executorsThatFit } from "./machine.ts";
-import { createScratch, removeNow } from "./scratch.ts";
+import { createScratch, removeLater, removeNow } from "./scratch.ts";
 
 /** Runs jobs on this machine, with a process for each core. */
 export class LocalBackend implements Backend {
@@ -84,7 +84,7 @@ export class LocalBackend implements Backend {
     const { files, scheduler, pool } = this.jobs;
     files.release(kept);
     scheduler.release(kept);
-    if (kept.kind === "store" || kept.kind === "broadcast") pool.release(kept);
+    if (kept.kind !== "published") pool.release(kept);
   }
 
   async stop(): Promise<void> {
@@ -92,8 +92,8 @@ export class LocalBackend implements Backend {
       const { warn } = this.environment.bus.logger("SparkContext");
       warn("An executor was killed, because closing its perExecutor values did not end.");
     }
-    await this.jobs.files.released();
-    removeNow(this.scratch);
+    await this.jobs.files.removed;
+    await removeLater(this.scratch);
   }
 
   stopNow(): void {

@@ -1,18 +1,19 @@
 import type { Evictable, MemoryBudget } from "../../executor/memory.ts";
+import type { Kept } from "../../plan/plan.ts";
 import type { Block } from "../../records/codec/format.ts";
 
 /** Files are near enough in speed that copies need not take all the budget that is free. */
 const SHARE_OF_BUDGET = 0.5;
 
 interface Entry {
-  readonly storeId: number;
+  readonly owner: Kept;
   readonly blocks: readonly Block[];
   readonly bytes: number;
 }
 
-/** Copies of cached partitions, known by their file. They give way to whatever a task needs. */
+/** Copies of cached partitions and of small shuffle files, by path. They give way to whatever a task needs. */
 export class MemoryCache implements Evictable {
-  /** The least recently used first. */
+  /** The oldest first. */
   private readonly entries = new Map<string, Entry>();
   private bytes = 0;
 
@@ -21,11 +22,7 @@ export class MemoryCache implements Evictable {
   }
 
   get(path: string): readonly Block[] | undefined {
-    const entry = this.entries.get(path);
-    if (entry === undefined) return undefined;
-    this.entries.delete(path);
-    this.entries.set(path, entry);
-    return entry.blocks;
+    return this.entries.get(path)?.blocks;
   }
 
   /** Nothing is evicted for it: in a loop over too many partitions, none would ever be found. */
@@ -46,8 +43,10 @@ export class MemoryCache implements Evictable {
     }
   }
 
-  release(storeId: number): void {
-    for (const [path, entry] of this.entries) if (entry.storeId === storeId) this.remove(path);
+  release({ kind, id }: Kept): void {
+    for (const [path, { owner }] of this.entries) {
+      if (owner.id === id && owner.kind === kind) this.remove(path);
+    }
   }
 
   private remove(path: string): void {

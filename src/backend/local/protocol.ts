@@ -18,9 +18,9 @@ export const TO_DRIVER = 4;
 /** The watchdog writes this on stderr before it ends an executor that has outgrown its cap. */
 export const OVER_MEMORY_CAP = "FATAL ERROR: vonk executor out of memory";
 
-/** Blocks in the files of one folder. */
+/** Blocks in the files whose paths begin with `prefix`. */
 export interface Location extends Kept {
-  readonly folder: string;
+  readonly prefix: string;
   readonly extents: Extents;
   readonly bytes: number;
   readonly keepsInMemory: boolean;

@@ -1,5 +1,5 @@
-import { closeSync, openSync, readFileSync } from "node:fs";
-import { join, sep } from "node:path";
+import { closeSync, fstatSync, openSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { BlockOutput } from "../../executor/task.ts";
 import type { Kept, ShufflePlan, Store } from "../../plan/plan.ts";
 import type { Block } from "../../records/codec/format.ts";
@@ -11,10 +11,15 @@ import { BlockFileWriter, isIntact, readBlock } from "../../shuffle/block-file.t
 import { SpillFile } from "../../shuffle/spill-file.ts";
 import type { BlockSource, Spill } from "../../shuffle/workspace.ts";
 import type { TaskIdentity } from "../../task/task-context.ts";
-import { BY_DRIVER, fileName, folderOf, spillFolder } from "./layout.ts";
+import { BY_DRIVER, pathOf, prefixOf, spillFolder } from "./layout.ts";
 import { extentsOfFile } from "./locations.ts";
 import type { MemoryCache } from "./memory-cache.ts";
 import type { ExecutorSetup, Location } from "./protocol.ts";
+
+/** With thousands of partitions, opening a file for each tiny block would be most of the work. */
+const MANY_BLOCKS = 32;
+const TINY_BLOCK_BYTES = 1024;
+const SMALL_FILE_BYTES = 2 << 20;
 
 /** The files that one task reads and writes in the scratch folder, and what came of that. */
 export class TaskFiles {
@@ -33,9 +38,9 @@ export class TaskFiles {
   ) {}
 
   read(location: Location): BlockSource {
-    const { folder, extents, bytes, keepsInMemory } = location;
+    const { kind, id, prefix, extents, bytes, keepsInMemory } = location;
     if (!keepsInMemory || bytes === 0) return { bytes, open: () => this.readFiles(location) };
-    const path = join(folder, fileName(extents[0], extents[1]));
+    const path = pathOf(prefix, extents[0], extents[1]);
     const open = (): Cursor<Block> => {
       const copy = this.cache.get(path);
       if (copy) return cursorOver(copy);
@@ -45,7 +50,7 @@ export class TaskFiles {
       return {
         next: () => {
           const block = cursor.next();
-          if (block === END) this.cache.put(path, { storeId: location.id, blocks, bytes });
+          if (block === END) this.cache.put(path, { owner: { kind, id }, blocks, bytes });
           else blocks.push(block);
           return block;
         },
@@ -57,7 +62,7 @@ export class TaskFiles {
   readBroadcast(id: number): Block | undefined {
     const kept = { kind: "broadcast", id } as const;
     try {
-      const block = readFileSync(join(folderOf(this.setup.scratch, kept), fileName(0, BY_DRIVER)));
+      const block = readFileSync(pathOf(prefixOf(this.setup.scratch, kept), 0, BY_DRIVER));
       if (isIntact(block)) return block;
     } catch {
       // Only the driver knows whether it was lost or destroyed.
@@ -68,7 +73,7 @@ export class TaskFiles {
 
   createShuffleOutput({ id }: ShufflePlan): BlockOutput<void> {
     const { partitionId, taskId } = this.task;
-    const file = this.create(folderOf(this.setup.scratch, { kind: "shuffle", id }), partitionId);
+    const file = this.create(prefixOf(this.setup.scratch, { kind: "shuffle", id }), partitionId);
     return {
       append: (partition, block) => void file.append(partition, block),
       finish: () => void (this.mapOutput = { ...file.finish(), taskId }),
@@ -77,8 +82,8 @@ export class TaskFiles {
 
   createStoreOutput({ id, level, directory }: Store, partition: number): BlockOutput<BlockSource> {
     const kept = { kind: "store", id } as const;
-    const folder = directory ?? folderOf(this.setup.scratch, kept);
-    const file = this.create(folder, partition);
+    const prefix = prefixOf(this.setup.scratch, kept, directory);
+    const file = this.create(prefix, partition);
     return {
       append: (_, block) => void file.append(0, block),
       finish: () => {
@@ -86,7 +91,7 @@ export class TaskFiles {
         this.stored.push({ ...written, storeId: id, partition });
         const extents = extentsOfFile(partition, written);
         const { bytes } = written;
-        return this.read({ ...kept, folder, extents, bytes, keepsInMemory: level.useMemory });
+        return this.read({ ...kept, prefix, extents, bytes, keepsInMemory: level.useMemory });
       },
     };
   }
@@ -101,20 +106,24 @@ export class TaskFiles {
     if (!hasSucceeded) for (const writer of this.writers) writer.remove();
   }
 
-  private create(folder: string, partition: number): BlockFileWriter {
-    this.writers.push(new BlockFileWriter(join(folder, fileName(partition, this.task.taskId))));
+  private create(prefix: string, partition: number): BlockFileWriter {
+    this.writers.push(new BlockFileWriter(pathOf(prefix, partition, this.task.taskId)));
     return this.writers.at(-1)!;
   }
 
-  private readFiles({ kind, id, folder, extents }: Location): Cursor<Block> {
+  private readFiles({ kind, id, prefix, extents, bytes }: Location): Cursor<Block> {
+    const count = extents.length / EXTENT_FIELDS;
+    const areCrumbs =
+      kind === "shuffle" && count >= MANY_BLOCKS && bytes / count < TINY_BLOCK_BYTES;
+    const owner = areCrumbs ? { kind, id } : undefined;
     let at = 0;
     return {
       next: () => {
         if (at === extents.length) return END;
         const partition = extents[at];
         const taskId = extents[at + 1];
-        const path = folder + sep + fileName(partition, taskId);
-        const block = this.readExtent(path, extents[at + 2], extents[at + 3]);
+        const path = pathOf(prefix, partition, taskId);
+        const block = this.readExtent(path, extents[at + 2], extents[at + 3], owner);
         if (block === undefined) {
           this.loss ??= { kind, id, files: [{ partition, taskId }] };
           throw new SparkException(`The scratch file ${path} is missing or damaged`);
@@ -125,16 +134,37 @@ export class TaskFiles {
     };
   }
 
-  private readExtent(path: string, offset: number, length: number): Block | undefined {
+  /** With an `owner`, a small file is kept in memory for the reducers that follow. */
+  private readExtent(
+    path: string,
+    offset: number,
+    length: number,
+    owner: Kept | undefined,
+  ): Block | undefined {
     try {
-      if (this.current?.path !== path) {
-        this.closeCurrent();
-        this.current = { path, descriptor: openSync(path, "r") };
-      }
-      return readBlock(this.current.descriptor, offset, length);
+      const whole = owner && (this.cache.get(path)?.[0] ?? this.keepWhole(path, owner));
+      if (whole === undefined) return readBlock(this.descriptorOf(path), offset, length);
+      const block = whole.subarray(offset, offset + length);
+      return isIntact(block) ? block : undefined;
     } catch {
       return undefined;
     }
+  }
+
+  private keepWhole(path: string, owner: Kept): Uint8Array | undefined {
+    const { size } = fstatSync(this.descriptorOf(path));
+    if (size > SMALL_FILE_BYTES || !this.cache.hasRoomFor(size)) return undefined;
+    const whole = readFileSync(path);
+    this.cache.put(path, { owner, blocks: [whole], bytes: size });
+    return whole;
+  }
+
+  private descriptorOf(path: string): number {
+    if (this.current?.path !== path) {
+      this.closeCurrent();
+      this.current = { path, descriptor: openSync(path, "r") };
+    }
+    return this.current.descriptor;
   }
 
   private closeCurrent(): void {

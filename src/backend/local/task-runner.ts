@@ -57,7 +57,7 @@ export class TaskRunner {
       case "forgetStage":
         return void this.stages.delete(message.stageId);
       case "release":
-        if (message.kept.kind === "store") this.cache.release(message.kept.id);
+        this.cache.release(message.kept);
         if (message.kept.kind === "broadcast") this.executor.shared.dropBroadcast(message.kept.id);
         return;
       case "stop":

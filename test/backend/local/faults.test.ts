@@ -42,10 +42,9 @@ describe("a local run that meets faults", () => {
   /** The files of the latest shuffle, store, published collection or broadcast. */
   const filesOf = (kind) => {
     const ids = readdirSync(scratch()).flatMap((name) => name.match(`^${kind}-(\\d+)`)?.[1] ?? []);
-    const folder = join(scratch(), `${kind}-${Math.max(...ids.map(Number))}`);
-    return readdirSync(folder)
-      .sort()
-      .map((name) => join(folder, name));
+    const prefix = `${kind}-${Math.max(...ids.map(Number))}-`;
+    const names = readdirSync(scratch()).filter((name) => name.startsWith(prefix));
+    return names.sort().map((name) => join(scratch(), name));
   };
   /** How the tasks since the last call ended. */
   const endings = () => {
@@ -191,6 +190,23 @@ describe("a local run that meets faults", () => {
         expect(await rdd.collect()).to.deep.equal([10, 20, 30]);
       });
     }
+
+    it("notices damage in one of many small files too", async () => {
+      const sums = sc
+        .range(0, 400, 1, 40)
+        .map((x) => [x % 2, x])
+        .reduceByKey(add, 2);
+      const listener = {
+        onStageCompleted() {
+          sc.removeSparkListener(listener);
+          flipByte(filesOf("shuffle")[7]);
+        },
+      };
+      sc.addSparkListener(listener);
+      endings();
+      expect(await sums.values().collect()).to.deep.equal([39_800, 40_000]);
+      expect(endings()).to.deep.equal({ FetchFailed: 1, ShuffleMapTask: 41, ResultTask: 2 });
+    });
 
     it("recovers from a scratch folder that is cleared whole", async () => {
       const rdd = sc

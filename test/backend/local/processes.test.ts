@@ -77,7 +77,7 @@ describe("a local run's processes and files", () => {
         await kept.count();
         for (let i = 0; i < 25; i++) await sc.range(0, 100).map(() => "x".repeat(1e5)).repartition(2).cache().count();
         const names = fs.readdirSync("scratch/" + fs.readdirSync("scratch")[0]);
-        return [names.length < 25, names.includes("shuffle-0"), await kept.count()].join();`),
+        return [names.length < 50, names.includes("shuffle-0-0-0"), await kept.count()].join();`),
     });
     expect({ stdout, stderr }).to.deep.equal({ stdout: "true,true,9\n", stderr: "" });
   });
