@@ -1,10 +1,11 @@
 import type { RecordClasses } from "../records/classes.ts";
 import { constructorOf } from "./built-ins.ts";
-import { largeVariable, lostWrites } from "./capture/advice.ts";
+import { largeVariable, lostSetUp, lostWrites } from "./capture/advice.ts";
 import { assemble, lastingId } from "./capture/assemble.ts";
 import { Refusal } from "./capture/refusal.ts";
-import { describeBroadcastValue, describeValue } from "./capture/values.ts";
-import { Walk } from "./capture/walk.ts";
+import { findRecipe } from "./capture/source-recipes.ts";
+import { describeBroadcastValue, describeValue, newWalk } from "./capture/values.ts";
+import type { Walk } from "./capture/walk.ts";
 import type { Code } from "./code.ts";
 import { heritageOf } from "./instances.ts";
 import { checkFieldsAreAll, RecordClassTable } from "./record-classes.ts";
@@ -47,7 +48,11 @@ export class Capturer {
         broadcast && roots.length === 1 ? describeBroadcastValue : describeValue,
       );
       if (!broadcast)
-        this.warnOnce([...lostWrites(walk), ...largeVariable(walk, code.bytes.length)]);
+        this.warnOnce([
+          ...lostWrites(walk),
+          ...lostSetUp(walk),
+          ...largeVariable(walk, code.bytes.length),
+        ]);
       return code;
     } catch (error) {
       throw error instanceof Refusal ? error.toException() : error;
@@ -86,11 +91,26 @@ export class Capturer {
   }
 
   private pack(roots: readonly Root[], describe = describeValue): { code: Code; walk: Walk } {
-    const walk = new Walk(this.providedNames, describe);
+    const walk = newWalk(this.providedNames, describe);
     const slots = roots.map(({ value, callSite }) =>
       walk.slot(value, { from: undefined, callSite }),
     );
-    walk.finish();
+    try {
+      walk.finish();
+    } catch (error) {
+      const isHidden = error instanceof Refusal && error.isHiddenState;
+      if (isHidden && findRecipe([error.trail], walk)) return this.pack(roots, describe);
+      throw error;
+    }
+    // Making a package's closures again is safer than copying them.
+    const copied = walk.functions.filter(({ definition }) => definition.script.owner === "package");
+    if (
+      findRecipe(
+        copied.map(({ entry }) => entry.trail),
+        walk,
+      )
+    )
+      return this.pack(roots, describe);
     const code = assemble(walk, slots);
     for (const { fn, node } of walk.functions) {
       if (node.isClass) this.jobClasses.set(lastingId(fn), fn as NewableFunction);

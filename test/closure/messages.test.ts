@@ -91,3 +91,20 @@ describe("what a user is told about a function", () => {
     ]);
   });
 });
+
+describe("a package that is set up at the top of the file", () => {
+  const files = {
+    "node_modules/units/index.js": "exports.unit = 1; exports.scale = (x) => x * exports.unit;",
+    "node_modules/tools/index.js": "exports.use = () => {};",
+    "job.ts": `import units from "units";
+      import tools from "tools";
+      units.unit = 10;
+      tools.use();
+      export default (sc) => sc.parallelize([1], 1).map((x) => units.scale(x));`,
+  };
+
+  it("gets a warning if tasks use it", async () => {
+    const { stderr } = await vonk(["submit", "job.ts"], { files });
+    expect(stderr).to.match(/^.*job\.ts:3 may set up units, but only in the driver.*\n$/);
+  });
+});

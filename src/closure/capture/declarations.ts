@@ -2,8 +2,16 @@
 import type { AnyNode } from "acorn";
 import type { Reference, Scope, Variable } from "eslint-scope";
 import type { Script } from "../scripts.ts";
-import { parse } from "../syntax/tree.ts";
+import { parse, type Tree } from "../syntax/tree.ts";
 import type { Definition } from "./sources.ts";
+
+const trees = new WeakMap<Script, Tree>();
+
+export function treeOf(script: Script): Tree {
+  if (!trees.has(script))
+    trees.set(script, parse(script.source!, script.isModule ? "module" : "script"));
+  return trees.get(script)!;
+}
 
 /** By the offset of each use. */
 const scripts = new WeakMap<Script, Map<number, Variable | null>>();
@@ -13,7 +21,7 @@ export function declarationOf(definition: Definition, offset: number): Variable 
   const { script } = definition;
   if (script.source === undefined || definition.offset < 0) return undefined;
   if (!scripts.has(script)) {
-    const { scopes } = parse(script.source, script.isModule ? "module" : "script").scopes;
+    const { scopes } = treeOf(script).scopes;
     const uses = scopes.flatMap((scope) => scope.references as Reference[]);
     const startOf = (use: Reference): number => (use.identifier as AnyNode).start;
     scripts.set(script, new Map(uses.map((use) => [startOf(use), use.resolved as Variable])));

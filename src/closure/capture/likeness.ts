@@ -1,10 +1,13 @@
 /** Compares a package's value with a new one from the same recipe, hidden state included. */
 import { inspect, types } from "node:util";
+import { addressOf } from "../addresses.ts";
 import { ancestry } from "../built-ins.ts";
 import { isObject } from "../hooks.ts";
 import { functionInternals, privateFields, type Scope } from "../inspector.ts";
 import { heritageOf, readVariable } from "../instances.ts";
 import { syntaxOf } from "../syntax/function-syntax.ts";
+
+import { isNamespace } from "./functions.ts";
 
 type Pair = readonly [name: string, used: unknown, fresh: unknown];
 
@@ -15,20 +18,30 @@ const freshScopes = new WeakMap<object, readonly Scope[]>();
 export function firstDifference(used: unknown, fresh: unknown): string | undefined {
   const pairs: Pair[] = [["", used, fresh]];
   const seen = new Set<object>();
+  const prototypes = new Set<unknown>();
   for (const [name, a, b] of pairs) {
     if (Object.is(a, b)) continue;
     if (typeof a === "symbol" && typeof b === "symbol" && a.description === b.description) continue;
     if (!isObject(a) || !isObject(b) || typeof a !== typeof b) return name;
+    if (addressOf(a) || addressOf(b)) return name;
     if (seen.has(a)) continue;
     seen.add(a);
-    const parts = partsOf(a, b);
+    const parts = partsOf(a, b, prototypes.has(a));
+    prototypes
+      .add(Object.getPrototypeOf(a))
+      .add(Object.getOwnPropertyDescriptor(a, "prototype")?.value);
     for (const [key, ...values] of parts) pairs.push([key || name, ...values]);
   }
   return undefined;
 }
 
-function partsOf(a: object, b: object): Pair[] {
+function partsOf(a: object, b: object, isPrototype: boolean): Pair[] {
   if (types.isProxy(a) || types.isProxy(b)) return [["", types.isProxy(a), types.isProxy(b)]];
+  // Run on a prototype, a getter that keeps its result would keep it for every instance.
+  if (!isPrototype && !ArrayBuffer.isView(a) && !haveSameOutline(a, b)) {
+    runGetters(b, a);
+    runGetters(a, b);
+  }
   const own = typeof a === "function" ? closureParts(a, b) : instanceParts(a, b);
   const inherited: Pair = ["", Object.getPrototypeOf(a), Object.getPrototypeOf(b)];
   return [inherited, ...own, ...propertyParts(a, b)];
@@ -36,14 +49,16 @@ function partsOf(a: object, b: object): Pair[] {
 
 function closureParts(a: object, b: object): Pair[] {
   const [text, otherText] = [a, b].map((fn) => Function.prototype.toString.call(fn));
-  const names = syntaxOf(text)?.variables.map(({ name }) => name) ?? [];
-  if (text !== otherText || names.length === 0) return [["", text, otherText]];
+  const variables = syntaxOf(text)?.variables ?? [];
+  if (text !== otherText || variables.length === 0) return [["", text, otherText]];
   if (!freshScopes.has(b)) freshScopes.set(b, functionInternals(b).scopes);
   const [these, those] = [functionInternals(a).scopes, freshScopes.get(b)!];
-  return names.flatMap((name): Pair[] => {
+  return variables.flatMap(({ name, members }): Pair[] => {
     const depth = these.findIndex(({ object }) => name in object);
     if (depth < 0) return [];
     const [used, fresh] = [these, those].map((it) => readVariable(it[depth]?.object ?? {}, name));
+    if (isNamespace(name, used))
+      return members.map((key) => [key, Reflect.get(used, key), Object(fresh)[key]]);
     // A variable that starts empty and gets an object or a function is a cache.
     return fresh === undefined && isObject(used) && !(used instanceof Promise)
       ? []
@@ -77,10 +92,6 @@ function instanceParts(a: object, b: object): Pair[] {
 
 function propertyParts(a: object, b: object): Pair[] {
   if (ArrayBuffer.isView(a)) return [];
-  if (!haveSameOutline(a, b)) {
-    runGetters(b, a);
-    runGetters(a, b);
-  }
   const keys = new Set([...Reflect.ownKeys(a), ...Reflect.ownKeys(b)]);
   return [...keys].flatMap((key): Pair[] => {
     const [used, fresh] = [a, b].map((it) => Object.getOwnPropertyDescriptor(it, key));

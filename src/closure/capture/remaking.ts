@@ -24,9 +24,10 @@ export function shouldRemake(
   value: object,
   recipe: () => unknown,
   trail: Trail,
-  trial: Walk,
+  walk: Walk,
 ): boolean {
   if (!verdicts.has(value)) {
+    const trial = walk.trial();
     const canBeCopied = tryToCopy(value, trail, trial);
     const holdsPackageCode = trial.functions.some((it) => it.definition.script.owner === "package");
     if (canBeCopied && !holdsPackageCode) return false;
@@ -42,6 +43,15 @@ export function shouldRemake(
       `same again${difference && ` (they differ in ${difference})`}`,
     `${PER_EXECUTOR_FIX} Put all of its setting up in there.`,
   );
+}
+
+export function holdsHandle(value: object, trail: Trail, walk: Walk): boolean {
+  try {
+    tryToCopy(value, trail, walk.trial());
+    return false;
+  } catch {
+    return true;
+  }
 }
 
 function attempt(recipe: () => unknown): unknown {

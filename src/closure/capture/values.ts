@@ -11,13 +11,17 @@ import { lastingId } from "./assemble.ts";
 import { serialisePlainData } from "./plain-data.ts";
 import { hiddenState, Refusal, type Trail } from "./refusal.ts";
 import { shouldRemake, tolerating } from "./remaking.ts";
-import { type Entry, Walk } from "./walk.ts";
+import { type Describe, type Entry, Walk } from "./walk.ts";
+
+export function newWalk(provided: Walk["provided"], describe: Describe): Walk {
+  return new Walk(provided, describe, () => newWalk(provided, tolerating(describeAsItIs)));
+}
 
 export function describeValue(walk: Walk, entry: Entry): Node {
   const { value, trail } = entry;
   const recipe = typeof value === "symbol" ? undefined : hooks.recipes?.get(value);
-  const trial = (): Walk => new Walk(walk.provided, tolerating(describeAsItIs));
-  if (recipe === undefined || !shouldRemake(value as object, recipe, trail, trial())) {
+
+  if (recipe === undefined || !shouldRemake(value as object, recipe, trail, walk)) {
     return describeAsItIs(walk, entry);
   }
   return { kind: "remade", recipe: walk.member(recipe, trail, "") };

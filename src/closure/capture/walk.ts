@@ -2,6 +2,7 @@ import { addressOf, indexImports, indexNode } from "../addresses.ts";
 import type { Node, Ref, Slot } from "../graph.ts";
 import { isObject } from "../hooks.ts";
 import type { Address } from "../modules.ts";
+import { packageOf } from "../owners.ts";
 import type { Binding, CapturedFunction } from "./functions.ts";
 import { PackageState } from "./package-state.ts";
 import { hiddenState, type Trail } from "./refusal.ts";
@@ -25,6 +26,7 @@ export class Walk {
   bindings: Binding[] = [];
   readonly packageState = new PackageState();
   readonly modules = new Set<string>();
+  readonly packages = new Set<string>();
   private readonly known = new Map<unknown, Entry>();
   private readonly describers = new Map<Entry, Describe>();
 
@@ -32,6 +34,8 @@ export class Walk {
     /** The names of the values that every executor has. */
     readonly provided: ReadonlyMap<unknown, string>,
     private readonly describe: Describe,
+    /** A new walk that finds out whether a value can be copied. */
+    readonly trial: () => Walk,
   ) {}
 
   slot(value: unknown, trail: Trail): Slot {
@@ -81,6 +85,8 @@ export class Walk {
   }
 
   importNode(address: Address): Node & { kind: "import" } {
+    const name = packageOf(address.url);
+    if (name !== undefined) this.packages.add(name);
     for (const file of [address.entry, address]) {
       if (file?.format === "module") this.modules.add(file.url);
     }

@@ -1,0 +1,194 @@
+/**
+ * Without the loader, nothing remembers how a package's value was made. For a top-level constant
+ * the script's text tells: its initialiser, after those of the constants that it uses. Such a
+ * recipe is a guess, and is taken only if what it makes is like the value.
+ */
+import type { AnyNode } from "acorn";
+import type { Reference, Scope, Variable } from "eslint-scope";
+import { createRequire, isBuiltin } from "node:module";
+import { basename } from "node:path";
+import { HOOKS, hooks, isObject } from "../hooks.ts";
+import { internalSlots } from "../inspector.ts";
+import { exportsOf } from "../modules.ts";
+import { packageOf } from "../owners.ts";
+import { knownScripts, type Script } from "../scripts.ts";
+import { ancestorsOf, contains, isFunction } from "../syntax/tree.ts";
+import { treeOf } from "./declarations.ts";
+import { firstDifference } from "./likeness.ts";
+import { COMPILED_IMPORT, isUsersVariable, type Trail } from "./refusal.ts";
+import { holdsHandle } from "./remaking.ts";
+import {
+  type Import,
+  importedPackage,
+  importOf,
+  rootOf,
+  textOf,
+  topLevelVariables,
+} from "./top-level.ts";
+import type { Walk } from "./walk.ts";
+
+type Recipe = () => unknown;
+
+class NoRecipe extends Error {}
+
+const tried = new WeakSet<object>();
+
+/** Whether it found a new recipe for a value on the way to one of these places. */
+export function findRecipe(places: readonly Trail[], walk: Walk): boolean {
+  if (places.length === 0) return false;
+  const values = new Map(walk.entries.map(({ trail, value }) => [trail, value]));
+  const trails = new Set(places);
+  // The user's own functions and classes are never made again.
+  const usersOwn = new Set(
+    walk.functions.filter((it) => it.definition.script.owner === "user").map((it) => it.fn),
+  );
+  for (const trail of trails) {
+    if (trail.from) trails.add(trail.from);
+    const value = values.get(trail);
+    if (!isObject(value) || usersOwn.has(value) || hooks.recipes?.has(value) || tried.has(value))
+      continue;
+    tried.add(value);
+    for (const [script, variable] of candidatesFor(value, trail, values.get(trail.from!))) {
+      try {
+        const recipe = recipeFor(script, variable, []);
+        if (holdsHandle(value, trail, walk) || firstDifference(value, recipe()) !== undefined)
+          continue;
+        (hooks.recipes ??= new WeakMap()).set(value, recipe);
+        return true;
+      } catch {
+        // Then this is not how it was made.
+      }
+    }
+  }
+  return false;
+}
+
+function candidatesFor(value: object, trail: Trail, holder: unknown): [Script, Variable][] {
+  const isUnmarked = ({ source }: Script): boolean => source?.includes(HOOKS) === false;
+  const scripts = knownScripts().filter(isUnmarked);
+  const named = (script: Script, name: string): [Script, Variable][] =>
+    script.source!.includes(name)
+      ? topLevelVariables(script).flatMap((it) =>
+          it.name === name && !importOf(script, it) ? [[script, it]] : [],
+        )
+      : [];
+  if (scripts.length === 0) return [];
+  const isImported =
+    "key" in trail && isUsersVariable(trail.from) && COMPILED_IMPORT.test(trail.from.variable);
+  if (isUsersVariable(trail) || isImported) {
+    const name = "variable" in trail ? trail.variable : String(trail.key);
+    const user = "variable" in trail ? trail.script : undefined;
+    const own = user && scripts.includes(user) ? named(user, name) : [];
+    return own.length > 0 ? own : scripts.flatMap((script) => named(script, name));
+  }
+  // As in `{ parse: Order.parse }`, where no function names the variable.
+  if (typeof holder !== "function" || internalSlots(holder, ["[[BoundThis]]"])[0] !== value)
+    return [];
+  const method = Object.getOwnPropertyNames(value).find(
+    (key) => Object.getOwnPropertyDescriptor(value, key)!.value === holder,
+  );
+  const names = scripts.flatMap(({ source }) =>
+    [...source!.matchAll(/([\w$]+)\.(\w+)\s*[,})]/g)]
+      .filter((it) => it[2] === method)
+      .map((it) => it[1]),
+  );
+  return [...new Set(names)].flatMap((name) => scripts.flatMap((script) => named(script, name)));
+}
+
+function recipeFor(script: Script, wanted: Variable, importers: readonly Script[]): Recipe {
+  if (importers.includes(script)) throw new NoRecipe();
+  const tree = treeOf(script);
+  const uses = (tree.scopes.scopes as Scope[]).flatMap((scope) => scope.references as Reference[]);
+  const topLevel = topLevelVariables(script);
+  const needed = new Set([wanted]);
+  const imports: Recipe[] = [];
+  const statements: { start: number; text: string }[] = [];
+  for (const variable of needed) {
+    const node = variable.defs[0].node as AnyNode;
+    const imported = importOf(script, variable);
+    if (imported) {
+      const members = variable.references.flatMap(({ identifier }) => {
+        const parent = tree.parentOf(identifier as AnyNode);
+        return parent.type === "MemberExpression" ? textOf(script, parent.property) : [];
+      });
+      const index =
+        imports.push(importRecipe(script, imported, members, [...importers, script])) - 1;
+      statements.push({ start: -1, text: `const ${variable.name} = imports$vonk[${index}]();` });
+      continue;
+    }
+    if (variable.references.some((use) => use.isWrite() && !use.init)) throw new NoRecipe();
+    const inner = uses.filter(({ identifier }) => contains(node, identifier as AnyNode));
+    for (const { resolved } of inner)
+      if (topLevel.includes(resolved as Variable)) needed.add(resolved as Variable);
+    checkCalls(script, node, inner);
+    const text = textOf(script, node);
+    statements.push({
+      start: node.start,
+      text: node.type === "VariableDeclarator" ? `var ${text};` : text,
+    });
+  }
+  // What no package had a hand in is refused for what it is.
+  if (importers.length === 0 && imports.length === 0) throw new NoRecipe();
+  const body = statements.sort((a, b) => a.start - b.start).map(({ text }) => text);
+  const source = `"use strict"; return () => {\n${[...new Set(body)].join("\n")}\nreturn ${wanted.name}; };`;
+  return new Function("imports$vonk", source)(imports) as Recipe;
+}
+
+/** A declaration may call only into packages: the user's own functions might do anything. */
+function checkCalls(script: Script, declaration: AnyNode, uses: readonly Reference[]): void {
+  const tree = treeOf(script);
+  for (const node of tree.nodes.filter((it) => contains(declaration, it))) {
+    if (node.type !== "CallExpression" && node.type !== "NewExpression") continue;
+    if (ancestorsOf(tree, node).some((it) => isFunction(it) && contains(declaration, it))) continue;
+    const root = rootOf(node);
+    const variable = uses.find(({ identifier }) => identifier === (root as unknown))?.resolved as
+      Variable | undefined;
+    if (!variable?.defs.length || variable.name === "__name") continue;
+    const imported = importOf(script, variable);
+    const isMethod = node.callee !== root;
+    const isAllowed = imported
+      ? !isBuiltin(imported.specifier) && (isMethod || importedPackage(imported.specifier))
+      : isMethod;
+    if (!isAllowed) throw new NoRecipe();
+  }
+}
+
+function importRecipe(
+  importer: Script,
+  { specifier, name }: Import,
+  members: string[],
+  importers: readonly Script[],
+): Recipe {
+  const stem = (path: string): string => basename(path).replace(/\.\w+$/, "");
+  const exported = (key: string): Recipe => {
+    if (importedPackage(specifier) || isBuiltin(specifier)) {
+      const exports = packageExports(importer, specifier) as Record<string, unknown>;
+      return constant(key === "default" && !(key in exports) ? exports : exports[key]);
+    }
+    for (const script of knownScripts().filter(
+      (it) => it.source && stem(it.url) === stem(specifier),
+    )) {
+      const variable = topLevelVariables(script).find((it) => it.name === key);
+      if (variable) return recipeFor(script, variable, importers);
+    }
+    throw new NoRecipe();
+  };
+  if (name !== undefined) return exported(name);
+  const parts = [...new Set(members)].map((key) => [key, exported(key)] as const);
+  return () => Object.fromEntries(parts.map(([key, recipe]) => [key, recipe()]));
+}
+
+function constant(value: unknown): Recipe {
+  return () => value;
+}
+
+function packageExports(importer: Script, specifier: string): unknown {
+  const name = importedPackage(specifier);
+  const inPackage = specifier.slice(specifier.lastIndexOf("node_modules/"));
+  const entry = knownScripts().find(({ url }) =>
+    specifier === name ? packageOf(url) === name : url.endsWith(inPackage),
+  );
+  const isRequired = !importer.isModule && importer.source!.includes(`require("${specifier}")`);
+  if (isRequired || entry === undefined) return createRequire(importer.url)(specifier);
+  return exportsOf({ format: entry.isModule ? "module" : "commonjs", url: entry.url });
+}

@@ -1,0 +1,54 @@
+/** The top-level variables of a user's script, as written or as tsx or Vitest compiled them. */
+import type { AnyNode } from "acorn";
+import type { Scope, Variable } from "eslint-scope";
+import { isBuiltin } from "node:module";
+import { packageOf } from "../owners.ts";
+import type { Script } from "../scripts.ts";
+import { isTopLevel, treeOf } from "./declarations.ts";
+
+export interface Import {
+  readonly specifier: string;
+  /** Undefined for all of the module. */
+  readonly name: string | undefined;
+}
+
+const COMPILED_IMPORT = /^(?:__toESM\(|await )?(?:require|__vite_ssr_import__)\(["']([^"']+)["']/;
+
+export function topLevelVariables(script: Script): Variable[] {
+  const scopes = treeOf(script).scopes.scopes as Scope[];
+  const variables = scopes.flatMap((scope) => scope.variables as Variable[]);
+  return variables.filter((variable) => variable.defs.length > 0 && isTopLevel(variable));
+}
+
+export function importOf(script: Script, { defs: [definition] }: Variable): Import | undefined {
+  const node = definition.node as AnyNode;
+  if (definition.type === "ImportBinding") {
+    const specifier = String(definition.parent.source.value);
+    if (node.type === "ImportSpecifier") return { specifier, name: textOf(script, node.imported) };
+    return { specifier, name: node.type === "ImportDefaultSpecifier" ? "default" : undefined };
+  }
+  if (node.type !== "VariableDeclarator" || !node.init) return undefined;
+  const specifier = COMPILED_IMPORT.exec(textOf(script, node.init))?.[1];
+  if (specifier === undefined) return undefined;
+  return {
+    specifier,
+    name: node.id.type === "Identifier" ? undefined : (definition.name.name as string),
+  };
+}
+
+/** Undefined for one of the user's files or of Node's modules. */
+export function importedPackage(specifier: string): string | undefined {
+  const isBare = /^[@\w][^:]*$/.test(specifier) && !isBuiltin(specifier);
+  return packageOf(isBare ? `/node_modules/${specifier}` : specifier);
+}
+
+export function textOf(script: Script, { start, end }: AnyNode): string {
+  return script.source!.slice(start, end);
+}
+
+/** The variable that a chain of calls and members starts from. */
+export function rootOf(node: AnyNode): AnyNode {
+  if (node.type === "MemberExpression") return rootOf(node.object);
+  if (node.type === "CallExpression" || node.type === "NewExpression") return rootOf(node.callee);
+  return node.type === "SequenceExpression" ? rootOf(node.expressions.at(-1)!) : node;
+}
