@@ -7,6 +7,7 @@ import { findRecipe } from "./capture/source-recipes.ts";
 import { describeBroadcastValue, describeValue, newWalk } from "./capture/values.ts";
 import type { Walk } from "./capture/walk.ts";
 import type { Code } from "./code.ts";
+import { environmentChanges } from "./environment.ts";
 import { heritageOf } from "./instances.ts";
 import { checkFieldsAreAll, RecordClassTable } from "./record-classes.ts";
 
@@ -59,7 +60,10 @@ export class Capturer {
     }
   }
 
-  /** The job's classes, for a stage that may receive instances of one that it never names. */
+  /**
+   * What goes with every stage: the job's classes, since it may receive instances of one that it
+   * never names, and the environment variables that the job has set.
+   */
   async captureClasses(): Promise<Code> {
     const roots = [...this.jobClasses].map(([id, value]) => ({
       value,
@@ -68,7 +72,10 @@ export class Capturer {
     }));
     const table = (refusals: ReadonlyMap<string, string>): Code => {
       const classes = roots.filter(({ id }) => !refusals.has(id));
-      return this.pack([{ value: refusals, callSite: "" }, ...classes]).code;
+      return this.pack([
+        ...[refusals, environmentChanges()].map((value) => ({ value, callSite: "" })),
+        ...classes,
+      ]).code;
     };
     try {
       return table(new Map());

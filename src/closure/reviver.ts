@@ -3,6 +3,7 @@ import type { RecordClasses } from "../records/classes.ts";
 import { SparkException } from "../records/errors.ts";
 import { ancestry } from "./built-ins.ts";
 import type { Code } from "./code.ts";
+import { applyEnvironment, type EnvironmentChanges } from "./environment.ts";
 import { decodeGraph, type Graph, type Node, nodeOf, type Ref } from "./graph.ts";
 import { isObject } from "./hooks.ts";
 import { importModule, type Locate } from "./modules.ts";
@@ -64,6 +65,7 @@ export class Reviver {
   beginTask(classTable: Code | undefined): void {
     this.classTable = classTable;
     this.worlds = [{ nodes: new Map(), lasting: new Map(), classes: this.keptClasses }];
+    if (classTable) applyEnvironment(this.tableRoot(1) as EnvironmentChanges);
     for (const id of this.broadcastClasses) this.tableClass(id);
   }
 
@@ -181,11 +183,13 @@ export class Reviver {
   private prototypeOf(id: string): object {
     const found = this.tableClass(id);
     if (found !== undefined) return found.prototype;
-    const table = this.classTable!;
-    const [refusals] = this.revival(table, this.worlds[0]).revive([
-      this.graphOf(table).roots[0],
-    ]) as Map<string, string>[];
+    const refusals = this.tableRoot(0) as Map<string, string>;
     throw new SparkException(refusals.get(id) ?? "A record's class belongs to another context.");
+  }
+
+  private tableRoot(index: number): unknown {
+    const table = this.classTable!;
+    return this.revival(table, this.worlds[0]).revive([this.graphOf(table).roots[index]])[0];
   }
 
   /** The task's class with this id, which comes from the table if no function has brought it. */

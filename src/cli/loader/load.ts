@@ -9,6 +9,8 @@ import Module, {
 } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { MessageChannel } from "node:worker_threads";
+// Imported for its note of the environment, which must be taken before the job runs.
+import "../../closure/environment.ts";
 import { type CompilingModule, runAs } from "../../closure/modules.ts";
 import { ownerOf } from "../../closure/owners.ts";
 import type { Answer } from "./hooks-thread.ts";

@@ -8,7 +8,7 @@ import type { Scope, Variable } from "eslint-scope";
 import { HOOKS, identityMark, THIS_MARK } from "../../closure/hooks.ts";
 import { openPrivateMembers } from "../../closure/syntax/private-members.ts";
 import { ancestorsOf, type Edit, insert, thisOwner, type Tree } from "../../closure/syntax/tree.ts";
-import { markRecipes } from "./recipes.ts";
+import { findRecipes } from "./recipes.ts";
 
 export function marksFor(tree: Tree, source: string): Edit[] {
   const privates = tree.nodes.flatMap((node) =>
@@ -16,8 +16,13 @@ export function marksFor(tree: Tree, source: string): Edit[] {
       ? openPrivateMembers(node, source)
       : [],
   );
+  const recipes = findRecipes(tree);
+  const wrapped = recipes.flatMap(({ start, end }) => [
+    insert(start, `${HOOKS}.made(() => `),
+    insert(end, ")"),
+  ]);
   // Brackets that open or close at one position must nest: the first of these is the outermost.
-  const layers = [privates, markIdentities(tree), markThis(tree), markRecipes(tree)];
+  const layers = [privates, markIdentities(tree), markThis(tree, recipes), wrapped];
   const closes = (edit: Edit): boolean => /^[)}]/.test(edit.text);
   return [
     ...layers.toReversed().flat().filter(closes),
@@ -61,7 +66,8 @@ function around(expression: AnyNode, name: string, value: string): Edit[] {
   ];
 }
 
-function markThis(tree: Tree): Edit[] {
+/** Recipes are about to become arrow functions. */
+function markThis(tree: Tree, recipes: readonly AnyNode[]): Edit[] {
   const owners = new Set<AnyNode>();
   const arrowsOutsideBodies = new Set<AnyNode>();
   for (const node of tree.nodes) {
@@ -69,7 +75,9 @@ function markThis(tree: Tree): Edit[] {
     const owner = thisOwner(tree, node);
     const ancestors = ancestorsOf(tree, node);
     const between = ancestors.slice(0, ancestors.indexOf(owner));
-    const arrow = between.findLast(({ type }) => type === "ArrowFunctionExpression");
+    const arrow = between.findLast(
+      (it) => it.type === "ArrowFunctionExpression" || recipes.includes(it),
+    );
     if (arrow === undefined) continue;
     const isInParameters = "params" in owner && between.at(-1) !== owner.body;
     if (owner.type === "PropertyDefinition" || isInParameters) arrowsOutsideBodies.add(arrow);

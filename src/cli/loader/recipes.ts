@@ -5,10 +5,10 @@
 import type { AnyNode } from "acorn";
 import type { Reference, Scope, Variable } from "eslint-scope";
 import { isBuiltin } from "node:module";
-import { HOOKS } from "../../closure/hooks.ts";
-import { contains, type Edit, insert, type Tree } from "../../closure/syntax/tree.ts";
 
-export function markRecipes(tree: Tree): Edit[] {
+import { contains, type Tree } from "../../closure/syntax/tree.ts";
+
+export function findRecipes(tree: Tree): AnyNode[] {
   const scopes = tree.scopes.scopes as Scope[];
   const references = new Map<unknown, Reference>(
     scopes.flatMap((scope) =>
@@ -37,15 +37,15 @@ export function markRecipes(tree: Tree): Edit[] {
     return value ? startsAtPackage(value, isMember, depth + 1) : false;
   };
 
-  const mark = (node: AnyNode | null | undefined): Edit[] => {
+  const callsIn = (node: AnyNode | null | undefined): AnyNode[] => {
     if (node?.type === "ObjectExpression")
-      return node.properties.flatMap((it) => ("value" in it ? mark(it.value) : []));
-    if (node?.type === "ArrayExpression") return node.elements.flatMap(mark);
+      return node.properties.flatMap((it) => ("value" in it ? callsIn(it.value) : []));
+    if (node?.type === "ArrayExpression") return node.elements.flatMap(callsIn);
     const callee = node && calleeOf(node);
     if (!callee || (callee.type === "Identifier" && callee.name === "require")) return [];
     if (!startsAtPackage(node, false, 0) || pauses.some((pause) => contains(node, pause)))
       return [];
-    return [insert(node.start, `${HOOKS}.made(() => `), insert(node.end, ")")];
+    return [node];
   };
 
   const kept = scopes.flatMap((scope) => (scope.variables as Variable[]).filter(mayBeCaptured));
@@ -60,7 +60,7 @@ export function markRecipes(tree: Tree): Edit[] {
     if (node.type === "ExportDefaultDeclaration") values.push(node.declaration as AnyNode);
     if (node.type === "PropertyDefinition" && node.static && node.value) values.push(node.value);
   }
-  return [...new Set(values)].flatMap(mark);
+  return [...new Set(values.flatMap(callsIn))];
 }
 
 /** Other variables, such as those of a function that runs for each record, are left alone. */

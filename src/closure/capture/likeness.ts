@@ -3,16 +3,13 @@ import { inspect, types } from "node:util";
 import { addressOf } from "../addresses.ts";
 import { ancestry } from "../built-ins.ts";
 import { isObject } from "../hooks.ts";
-import { functionInternals, privateFields, type Scope } from "../inspector.ts";
+import { functionInternals, privateFields } from "../inspector.ts";
 import { heritageOf, readVariable } from "../instances.ts";
 import { syntaxOf } from "../syntax/function-syntax.ts";
 
 import { isNamespace } from "./functions.ts";
 
 type Pair = readonly [name: string, used: unknown, fresh: unknown];
-
-/** A fresh value is never used, so its closures are read only once. */
-const freshScopes = new WeakMap<object, readonly Scope[]>();
 
 /** The name of the first part that differs. What a value works out on first use does not count. */
 export function firstDifference(used: unknown, fresh: unknown): string | undefined {
@@ -51,8 +48,7 @@ function closureParts(a: object, b: object): Pair[] {
   const [text, otherText] = [a, b].map((fn) => Function.prototype.toString.call(fn));
   const variables = syntaxOf(text)?.variables ?? [];
   if (text !== otherText || variables.length === 0) return [["", text, otherText]];
-  if (!freshScopes.has(b)) freshScopes.set(b, functionInternals(b).scopes);
-  const [these, those] = [functionInternals(a).scopes, freshScopes.get(b)!];
+  const [these, those] = [a, b].map((fn) => functionInternals(fn).scopes);
   return variables.flatMap(({ name, members }): Pair[] => {
     const depth = these.findIndex(({ object }) => name in object);
     if (depth < 0) return [];

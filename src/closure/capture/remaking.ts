@@ -11,13 +11,8 @@ import { PER_EXECUTOR_FIX, Refusal, type Trail } from "./refusal.ts";
 import { shareVariables } from "./sharing.ts";
 import type { Describe, Walk } from "./walk.ts";
 
-interface Verdict {
-  readonly canBeCopied: boolean;
-  /** What the recipe gave when it was tried. */
-  readonly twin: unknown;
-}
-
-const verdicts = new WeakMap<object, Verdict>();
+/** For a value that has hidden state or a package's closures: whether it could be copied at all. */
+const verdicts = new WeakMap<object, boolean>();
 
 /** Throws if it can be neither copied nor made again. */
 export function shouldRemake(
@@ -31,12 +26,12 @@ export function shouldRemake(
     const canBeCopied = tryToCopy(value, trail, trial);
     const holdsPackageCode = trial.functions.some((it) => it.definition.script.owner === "package");
     if (canBeCopied && !holdsPackageCode) return false;
-    verdicts.set(value, { canBeCopied, twin: attempt(recipe) });
+    verdicts.set(value, canBeCopied);
   }
-  const { canBeCopied, twin } = verdicts.get(value)!;
-  const difference = firstDifference(value, twin);
+  // Each time, since the value or the variables of its recipe may have changed.
+  const difference = firstDifference(value, attempt(recipe));
   if (difference === undefined) return true;
-  if (canBeCopied) return false;
+  if (verdicts.get(value)) return false;
   throw new Refusal(
     trail,
     "a package's value that cannot be copied, and the expression that made it does not give the " +
