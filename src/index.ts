@@ -36,7 +36,7 @@ export {
   DoubleAccumulator,
   LongAccumulator,
 } from "./task/accumulators.ts";
-export type { Broadcast } from "./task/broadcast.ts";
+export { Broadcast } from "./task/broadcast.ts";
 export { perExecutor } from "./task/per-executor.ts";
 export { SparkFiles } from "./task/spark-files.ts";
 export { TaskContext } from "./task/task-context.ts";
