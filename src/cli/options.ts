@@ -22,7 +22,7 @@ export interface PrintOptions {
 /** Options that are another way to write a setting, with that setting. */
 export const SETTING_OPTIONS: ReadonlyMap<Option, string> = new Map([
   [
-    new Option("--master <url>", "local, local[N], local[N,F] or local[*] (the default)"),
+    new Option("--master <url>", "local[*] (the default), local[N], spark://…, yarn or k8s://…"),
     "spark.master",
   ],
   [new Option("--name <name>", "the application's name"), "spark.app.name"],

@@ -31,7 +31,7 @@ describe("the command on a standalone cluster", () => {
       const closed = process.cwd() + "/closed";
       const stopwords = perExecutor(
         () => readFileSync(SparkFiles.get("stop.txt"), "utf8"),
-        () => writeFileSync(closed, ""),
+        () => new Promise((done) => setTimeout(done, 1500)).then(() => writeFileSync(closed, "")),
       );
       export default defineJob((sc) =>
         sc.textFile("-")
@@ -39,7 +39,7 @@ describe("the command on a standalone cluster", () => {
           .filter((word) => word !== stopwords() || void console.error("Left out " + word))
           .map((word) => [word, 1])
           .reduceByKey((a, b) => a + b));`;
-    let result;
+    let result, wasClosed;
     const read = (...path) => readFileSync(join(result.dir, ...path), "utf8");
 
     before(async () => {
@@ -57,6 +57,7 @@ describe("the command on a standalone cluster", () => {
         files: { "job.ts": job, "stop.txt": "or" },
         input: "to be or\nnot to be\n",
       });
+      wasClosed = existsSync(join(result.dir, "closed"));
       expect(result.status, result.stderr).to.equal(0);
       symlinkSync(
         join(
@@ -87,7 +88,9 @@ describe("the command on a standalone cluster", () => {
       expect(read("events")).to.include("textFile, flatMap, filter, map");
     });
 
-    it("closes perExecutor values", () => until(() => existsSync(join(result.dir, "closed"))));
+    it("has closed perExecutor values by the time that it ends", () => {
+      expect(wasClosed).to.equal(true);
+    });
   });
 
   it("keeps secrets off command lines and out of the log, and ends all it started on Ctrl-C", async () => {

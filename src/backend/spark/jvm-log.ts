@@ -8,11 +8,16 @@ const SCHEDULER = /^(DAGScheduler|TaskSchedulerImpl|TaskSetManager)$/;
 const NOISE = /^\s*$|^\s+(at |\.\.\. )|^WARNING: |NativeCodeLoader|^Using Spark's default log4j/;
 const KEPT_LINES = 6;
 
-const JAVA_PROBLEMS: readonly [RegExp, string][] = [
-  [/JAVA_HOME is not set|bin\/java: No such file/, "Spark found no Java."],
+const GET_JAVA = "Install Java 17 or later, and put it on the PATH or set JAVA_HOME.";
+const KNOWN_CAUSES: readonly [RegExp, string][] = [
+  [/JAVA_HOME is not set|bin\/java: No such file/, `Spark found no Java. ${GET_JAVA}`],
   [
     /UnsupportedClassVersionError|Unrecognized option: --add/,
-    "Spark found a Java that is too old.",
+    `Spark found a Java that is too old. ${GET_JAVA}`,
+  ],
+  [
+    /OutOfMemoryError/,
+    "Spark's JVM on this machine ran out of memory. It holds what parallelize and broadcast are given: raise --driver-memory.",
   ],
 ];
 
@@ -38,10 +43,7 @@ export class JvmLog {
 
   explain(summary: string): SparkException {
     const { lastWords } = this;
-    const java = JAVA_PROBLEMS.find(([pattern]) => pattern.test(lastWords))?.[1];
-    const text = java
-      ? `${java} Install Java 17 or later, and put it on the PATH or set JAVA_HOME.`
-      : summary;
+    const text = KNOWN_CAUSES.find(([pattern]) => pattern.test(lastWords))?.[1] ?? summary;
     return new SparkException(lastWords ? `${text} Spark's last words:${lastWords}` : text);
   }
 }

@@ -106,4 +106,9 @@ parentPort!.on("message", (order: Order) => {
   else if (bridge) bridge.write(order);
   else unsent.push(order);
 });
+// The driver may be blocked, and would never hear of this thread's end in the usual way.
+process.on("uncaughtException", (error) => {
+  killGroup();
+  end(`lost its link to vonk (${error.message})`);
+});
 start().catch((error: Error) => end(`could not be started (${error.message})`));

@@ -59,7 +59,9 @@ export class Link {
       stderr: true,
     });
     this.ended = new Promise((resolve) => (this.onEnded = resolve));
-    this.thread.on("error", (error) => this.end(`lost its link (${error.message})`)).unref();
+    this.thread
+      .on("error", (error) => this.end(`lost its link to vonk (${error.message})`))
+      .unref();
     this.events.port1.on("message", (message: Message) => this.deliver(message)).unref();
   }
 

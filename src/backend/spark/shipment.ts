@@ -89,7 +89,7 @@ export class Shipment {
     this.addTree(
       folder,
       placeOf(folder),
-      /^(node_modules|\.git)$|\.d\.[cm]?ts$|\.[cm]?[jt]s\.map$/,
+      /^(node_modules|\.git|\.env.*)$|\.d\.[cm]?ts$|\.[cm]?[jt]s\.map$/,
     );
     for (const dependency of dependenciesOf(folder)) this.addPackage(dependency, folder);
   }

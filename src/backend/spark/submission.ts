@@ -8,6 +8,8 @@ import type { Launch } from "./link.ts";
 const MEGABYTE = 2 ** 20;
 /** vonk acts on these itself, and Spark would do so a second time. */
 const NOT_PASSED_ON = /^spark\.(master|files|checkpoint\.dir|log\.level|logLineage|app\.id)$/;
+/** spark-submit acts on these before the bridge runs, so they cannot wait for the link. */
+const NEEDED_AT_LAUNCH = /^spark\.(jars|archives|kerberos|driver\.(extra|defaultJava))/;
 /** Spark's own least overhead, and its default memory, in megabytes. */
 const JVM_OVERHEAD = 384;
 const DEFAULT_EXECUTOR_MEMORY = 1024;
@@ -44,6 +46,8 @@ export function submissionOf({
     "spark.app.name": appName,
     "spark.submit.deployMode": "client",
     "spark.ui.showConsoleProgress": "false",
+    // Results only pass through the JVM. vonk applies the limit, and not to streams.
+    "spark.driver.maxResultSize": "0",
   };
   // vonk reads sizes such as 1.5g, which Spark refuses.
   for (const [key, bytes] of [
@@ -53,12 +57,11 @@ export function submissionOf({
   ] as const) {
     if (bytes !== undefined) all[key] = `${Math.ceil(bytes / MEGABYTE)}m`;
   }
-  all["spark.driver.maxResultSize"] = String(settings.maxResultSize);
 
   const redacted = redactAll(all);
   const pairs = Object.entries(all).filter(([key]) => !NOT_PASSED_ON.test(key));
   const isPublic = ([key, value]: Pairs[0]): boolean =>
-    key.startsWith("spark.") && redacted[key] === value;
+    key.startsWith("spark.") && (redacted[key] === value || NEEDED_AT_LAUNCH.test(key));
   return {
     args: [
       "--master",

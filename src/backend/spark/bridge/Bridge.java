@@ -64,6 +64,8 @@ public final class Bridge {
         try {
           reply = obey(command);
         } catch (Throwable error) {
+          // No one waits to hear of this one, and jobs would go on without their data.
+          if (command.text("type").equals("publish")) throw new IllegalStateException(error);
           error.printStackTrace();
           reply = Message.failure(error);
         }

@@ -15,13 +15,14 @@ final class NodePool {
   private static final long WATCH_INTERVAL_MS = 100;
   private static final long CANCEL_PATIENCE_MS = 1000;
   /** A standalone worker kills an executor that takes ten seconds to end. */
-  private static final long CLOSE_PATIENCE_MS = 8000;
+  static final long CLOSE_PATIENCE_MS = 8000;
 
   private static final LinkedList idle = new LinkedList();
   private static final Set busy = new CopyOnWriteArraySet();
   private static File folder;
   private static String program;
   private static int started;
+  private static boolean hasRunTasks;
 
   static void open() {
     Thread watcher =
@@ -60,6 +61,8 @@ final class NodePool {
     NodeProcess node = (NodeProcess) idle.pollLast();
     while (node != null && !node.isAlive()) node = (NodeProcess) idle.pollLast();
     if (node == null) node = start();
+    if (!hasRunTasks) Plugin.announceNodes(true);
+    hasRunTasks = true;
     node.task = task;
     busy.add(node);
     return node;
@@ -90,6 +93,12 @@ final class NodePool {
       }
       node.kill();
     }
+    try {
+      if (hasRunTasks) Plugin.announceNodes(false);
+    } catch (Exception error) {
+      // The driver has not waited.
+    }
+    hasRunTasks = false;
   }
 
   static synchronized void prestart() {

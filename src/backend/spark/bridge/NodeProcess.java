@@ -150,5 +150,11 @@ final class NodeProcess {
     Object[] commands = process.descendants().toArray();
     process.destroyForcibly();
     for (Object command : commands) ((ProcessHandle) command).destroyForcibly();
+    try {
+      // After a crash they are no longer its descendants, but still in its group.
+      new ProcessBuilder(new String[] {"/bin/sh", "-c", "kill -9 -" + process.pid()}).start();
+    } catch (IOException error) {
+      // They end when they find their pipes closed.
+    }
   }
 }

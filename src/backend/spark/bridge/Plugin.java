@@ -2,14 +2,19 @@ package vonk;
 
 import java.io.*;
 import java.nio.ByteBuffer;
-import java.util.Map;
+import java.util.*;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.plugin.*;
 import org.apache.spark.util.SerializableConfiguration;
 
 /** Gives tasks a line to the driver, over Spark's own RPC, and starts and ends their Nodes. */
 public final class Plugin implements SparkPlugin {
+  private static final String OPENED = "opened ";
+  private static final String CLOSED = "closed ";
+
   private static volatile PluginContext executor;
+  /** In the bridge: the executors whose Nodes have yet to close their perExecutor values. */
+  private static final Set withNodes = new HashSet();
 
   public DriverPlugin driverPlugin() {
     return new InDriver();
@@ -31,6 +36,17 @@ public final class Plugin implements SparkPlugin {
     return SparkEnv.get().closureSerializer().newInstance().deserialize(ByteBuffer.wrap(answer), Scala.ANY);
   }
 
+  static void announceNodes(boolean areOpen) throws Exception {
+    ask((areOpen ? OPENED : CLOSED) + executor.executorID());
+  }
+
+  static void forgetExecutor(String id) {
+    synchronized (withNodes) {
+      withNodes.remove(id);
+      withNodes.notifyAll();
+    }
+  }
+
   public static final class InDriver implements DriverPlugin {
     public Object receive(Object message) throws Exception {
       ByteArrayOutputStream bytes = new ByteArrayOutputStream();
@@ -43,9 +59,30 @@ public final class Plugin implements SparkPlugin {
       return bytes.toByteArray();
     }
 
+    /** Spark calls this after it has told the executors to stop, and while they can still be heard. */
+    public void shutdown() {
+      long deadline = System.currentTimeMillis() + NodePool.CLOSE_PATIENCE_MS;
+      synchronized (withNodes) {
+        try {
+          while (!withNodes.isEmpty() && System.currentTimeMillis() < deadline) withNodes.wait(100L);
+        } catch (InterruptedException interruption) {
+          Thread.currentThread().interrupt();
+        }
+      }
+    }
+
     private static Object answer(String question) {
-      if (!question.equals("hadoop")) return Registry.answer(question);
-      return new SerializableConfiguration(Bridge.spark.hadoopConfiguration());
+      if (question.equals("hadoop")) return new SerializableConfiguration(Bridge.spark.hadoopConfiguration());
+      if (question.startsWith(CLOSED)) {
+        forgetExecutor(question.substring(CLOSED.length()));
+      } else if (question.startsWith(OPENED)) {
+        synchronized (withNodes) {
+          withNodes.add(question.substring(OPENED.length()));
+        }
+      } else {
+        return Registry.answer(question);
+      }
+      return null;
     }
   }
 

@@ -1,6 +1,7 @@
 /** Node's line to the executor's JVM. It is synchronous, as a task's reads and writes are. */
 import { read, readSync, writeSync } from "node:fs";
 import { promisify } from "node:util";
+import { SELF } from "../../local/watchdog.ts";
 import {
   type Call,
   encodeMessage,
@@ -21,8 +22,12 @@ let gatheredBytes = 0;
 
 /** Without its JVM it has no one to work for. */
 function die(): never {
-  process.kill(process.pid, "SIGKILL");
-  throw new Error("The executor has ended.");
+  try {
+    process.kill(SELF, "SIGKILL");
+  } catch {
+    // It leads no group where there is no setsid.
+  }
+  process.exit(1);
 }
 
 function write(bytes: Uint8Array): void {
