@@ -13,5 +13,7 @@ export type Job<Result = unknown> = (sc: SparkContext, args: string[]) => Result
  */
 export function defineJob<Result>(job: Job<Result>): Job<Result> {
   if (typeof job === "function") return job;
-  throw new SparkException(`defineJob takes a function, (sc, args) => …, but got ${describe(job)}.`);
+  throw new SparkException(
+    `defineJob takes a function, (sc, args) => …, but got ${describe(job)}.`,
+  );
 }

@@ -1,5 +1,11 @@
 import type { InputFormat } from "../io/input.ts";
-import type { CsvReadOptions, CsvRow, InputPath, ParquetReadOptions, ReadOptions } from "../io/options.ts";
+import type {
+  CsvReadOptions,
+  CsvRow,
+  InputPath,
+  ParquetReadOptions,
+  ReadOptions,
+} from "../io/options.ts";
 import type { Lineage } from "../plan/lineage.ts";
 import type { Engine } from "./engine/engine.ts";
 import { union } from "./operators/partitions.ts";
@@ -36,18 +42,24 @@ export abstract class SourceFunctions {
    * @example sc.parallelize([["a", 1], ["b", 2]])
    */
   parallelize<T extends Inferred>(records: Iterable<T>, numSlices?: number): RDD<T> {
-    return this.wrap(parallelize(this.engine.call("parallelize"), records, numSlices ?? this.defaultParallelism));
+    return this.wrap(
+      parallelize(this.engine.call("parallelize"), records, numSlices ?? this.defaultParallelism),
+    );
   }
 
   /** Another name for `parallelize`. */
   makeRDD<T extends Inferred>(records: Iterable<T>, numSlices?: number): RDD<T> {
-    return this.wrap(parallelize(this.engine.call("makeRDD"), records, numSlices ?? this.defaultParallelism));
+    return this.wrap(
+      parallelize(this.engine.call("makeRDD"), records, numSlices ?? this.defaultParallelism),
+    );
   }
 
   /** The whole numbers from `start` up to, but not including, `end`. `range(n)` starts at 0. */
   range(start: number, end?: number, step = 1, numSlices?: number): RDD<number> {
     const [from, to] = end === undefined ? [0, start] : [start, end];
-    return this.wrap(range(this.engine.call("range"), from, to, step, numSlices ?? this.defaultParallelism));
+    return this.wrap(
+      range(this.engine.call("range"), from, to, step, numSlices ?? this.defaultParallelism),
+    );
   }
 
   /** An RDD with no partitions. */
@@ -58,11 +70,19 @@ export abstract class SourceFunctions {
   /** The records of all these RDDs, which are given as an array or one by one. */
   union<T>(first: RDD<T> | readonly RDD<T>[], ...rest: RDD<T>[]): RDD<T> {
     const call = this.engine.call("union");
-    return this.wrap(union(call, [first, rest].flat().map((rdd) => lineageOf(call, rdd))));
+    return this.wrap(
+      union(
+        call,
+        [first, rest].flat().map((rdd) => lineageOf(call, rdd)),
+      ),
+    );
   }
 
   /** The lines of text files, each as `[path, line]`. */
-  textFile<T = string>(path: InputPath, options: WithPath<ReadOptions<string, T>>): RDD<[string, T]>;
+  textFile<T = string>(
+    path: InputPath,
+    options: WithPath<ReadOptions<string, T>>,
+  ): RDD<[string, T]>;
   /**
    * The lines of text files, gzipped or not.
    *
@@ -74,7 +94,10 @@ export abstract class SourceFunctions {
   }
 
   /** The values in files that hold one JSON value on each line, each as `[path, value]`. */
-  jsonLines<T = unknown>(path: InputPath, options: WithPath<ReadOptions<unknown, T>>): RDD<[string, T]>;
+  jsonLines<T = unknown>(
+    path: InputPath,
+    options: WithPath<ReadOptions<unknown, T>>,
+  ): RDD<[string, T]>;
   /**
    * The values in files that hold one JSON value on each line.
    *
@@ -102,35 +125,56 @@ export abstract class SourceFunctions {
   }
 
   /** The rows of Parquet files, each as `[path, row]`. */
-  parquet<T = Record<string, unknown>>(path: InputPath, options: WithPath<ParquetReadOptions<T>>): RDD<[string, T]>;
+  parquet<T = Record<string, unknown>>(
+    path: InputPath,
+    options: WithPath<ParquetReadOptions<T>>,
+  ): RDD<[string, T]>;
   /**
    * The rows of Parquet files, as objects.
    *
    * @example sc.parquet<Trip>("trips", { columns: ["city", "fare"] })
    */
-  parquet<T = Record<string, unknown>>(path: InputPath, options?: number | ParquetReadOptions<T>): RDD<T>;
+  parquet<T = Record<string, unknown>>(
+    path: InputPath,
+    options?: number | ParquetReadOptions<T>,
+  ): RDD<T>;
   parquet(path: InputPath, options?: number | object): RDD<unknown> {
     return this.read("parquet", "parquet", path, options);
   }
 
   /** A `[path, text]` pair for each file. */
-  wholeTextFiles<T = string>(path: InputPath, options?: number | WholeFileOptions<string, T>): RDD<[string, T]> {
+  wholeTextFiles<T = string>(
+    path: InputPath,
+    options?: number | WholeFileOptions<string, T>,
+  ): RDD<[string, T]> {
     return this.read("wholeTextFiles", "wholeText", path, options);
   }
 
   /** A `[path, bytes]` pair for each file. */
-  binaryFiles<T = Buffer>(path: InputPath, options?: number | Omit<WholeFileOptions<Buffer, T>, "encoding">): RDD<[string, T]> {
+  binaryFiles<T = Buffer>(
+    path: InputPath,
+    options?: number | Omit<WholeFileOptions<Buffer, T>, "encoding">,
+  ): RDD<[string, T]> {
     return this.read("binaryFiles", "binary", path, options);
   }
 
   /** Files cut into records of `recordLength` bytes. */
-  binaryRecords<T = Buffer>(path: InputPath, recordLength: number, options: Omit<ReadOptions<Buffer, T>, "encoding"> = {}): RDD<T> {
+  binaryRecords<T = Buffer>(
+    path: InputPath,
+    recordLength: number,
+    options: Omit<ReadOptions<Buffer, T>, "encoding"> = {},
+  ): RDD<T> {
     const call = this.engine.call("binaryRecords");
     call.count("The record length", recordLength, 1);
     return this.wrap(files(call, "binaryRecords", path, { ...options, recordLength }));
   }
 
-  private read<T>(name: string, format: InputFormat, path: InputPath, options?: number | object): RDD<T> {
+  private read<T>(
+    name: string,
+    format: InputFormat,
+    path: InputPath,
+    options?: number | object,
+  ): RDD<T> {
     return this.wrap(files(this.engine.call(name), format, path, options));
   }
 }

@@ -1,7 +1,10 @@
 import { expect } from "chai";
 import fc from "fast-check";
 import { deepStrictEqual } from "node:assert";
+import { pathToFileURL } from "node:url";
+import { Reviver } from "../../src/closure/reviver.ts";
 import { TRAVEL } from "../../src/records/travel.ts";
+import { tempFolder } from "../support/command.ts";
 import { pair } from "./round-trip.ts";
 
 describe("capturing", () => {
@@ -51,10 +54,20 @@ describe("capturing", () => {
     expect(standIn.payload[1].user()[1]).to.equal(standIn);
   });
 
-  it("lists the modules that an executor must import first", async () => {
-    const { addDays } = await import("date-fns/addDays");
-    const { modules } = await pair().capture(addDays);
-    expect(modules.at(-1)).to.match(/^file:.*node_modules\/date-fns\/.*\.js$/);
+  it("loads a package from where it is on the executor's machine", async () => {
+    const [here, there] = ["driver", "executor"].map((name) => {
+      const files = { "node_modules/where/index.mjs": `export const where = () => "${name}";` };
+      return pathToFileURL(tempFolder(files)).href;
+    });
+    const { where } = await import(`${here}/node_modules/where/index.mjs`);
+    const code = await pair().capture(() => where());
+    const reviver = new Reviver({
+      provided: {},
+      resolve() {},
+      locate: (url) => url.replace(here, there),
+    });
+    await reviver.importModules(code.modules);
+    expect((reviver.revive(code)[0] as any)()).to.equal("executor");
   });
 
   it("fails only the records of a class that can no longer travel", async () => {

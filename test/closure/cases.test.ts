@@ -4,6 +4,7 @@ import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import {
+  type Case,
   cases,
   checkOutcome,
   type Outcomes,
@@ -21,7 +22,8 @@ describe("functions under vonk submit", () => {
   for (const each of cases) it(each.name, () => checkOutcome(each, outcomes));
 });
 
-describe("functions in a library", () => {
+describe("functions in a library give the same answer, or name a way out,", function () {
+  this.timeout(180_000);
   const imports = `import { SparkConf, SparkContext } from "vonk"; import runAll from "./run-all.ts";`;
   const run = `async () => {
     const sc = new SparkContext(new SparkConf().setMaster("local[1]"));
@@ -29,52 +31,53 @@ describe("functions in a library", () => {
     await sc.stop();
   }`;
   const script = `${imports} (${run})();`;
-  const test = `it("runs", ${run});`;
+  const test = `${imports} it("runs", ${run});`;
   const esModules = { "package.json": `{ "type": "module" }` };
   const mocha = fileURLToPath(new URL("../../node_modules/mocha/bin/mocha.js", import.meta.url));
 
-  async function check(cwd: string, files: Record<string, string>, args: string[]) {
-    await promisify(execFile)(process.execPath, args, { cwd: writeFiles(cwd, files) });
-    const outcomes = outcomesIn(cwd);
-    const failures = cases.flatMap((each) => {
-      if (each.mayFailAsLibrary && outcomes[each.name].error?.includes(each.mayFailAsLibrary)) {
-        return [];
-      }
-      try {
-        checkOutcome(each, outcomes);
-        return [];
-      } catch {
-        return `${each.name}: ${JSON.stringify(outcomes[each.name])}`;
-      }
-    });
-    expect(failures, failures.join("\n")).to.have.length(0);
+  function toJavaScript(name: string, text: string) {
+    if (!name.endsWith(".ts")) return [name, text];
+    const { code } = transformSync(text, { loader: "ts" });
+    return [name.replace(/ts$/, "js"), code.replaceAll('.ts"', '.js"')];
   }
 
-  it("give the same answer or name a way out under plain node", () => {
-    const toJavaScript = (name: string, text: string) => {
-      if (!name.endsWith(".ts")) return [name, text];
-      const { code } = transformSync(text, { loader: "ts" });
-      return [name.replace(/ts$/, "js"), code.replaceAll('.ts"', '.js"')];
-    };
-    const files = { ...esModules, "main.js": toJavaScript("main.ts", script)[1] };
-    return check(projectOfCases(toJavaScript), files, ["main.js"]);
-  });
+  const hosts = {
+    "under plain node": {
+      convert: toJavaScript,
+      files: { ...esModules, "main.js": toJavaScript("main.ts", script)[1] },
+      args: ["main.js"],
+    },
+    "under tsx, in a CommonJS project": {
+      files: { "main.ts": script },
+      args: ["--import=tsx", "main.ts"],
+    },
+    "under mocha with tsx": {
+      files: { ...esModules, "job.test.ts": test },
+      args: ["--import=tsx", mocha, "--no-config", "--timeout=0", "job.test.ts"],
+    },
+    "under Vitest": {
+      files: { ...esModules, "job.test.ts": `import { it } from "vitest"; ${test}` },
+      args: ["node_modules/vitest/vitest.mjs", "run", "--testTimeout=0"],
+    },
+  };
 
-  it("do so under tsx, in a CommonJS project", () =>
-    check(projectOfCases(), { "main.ts": script }, ["--import=tsx", "main.ts"]));
+  const outcomesUnder: Record<string, Outcomes> = {};
+  before(() =>
+    Promise.all(
+      Object.entries<any>(hosts).map(async ([host, { convert, files, args }]) => {
+        const cwd = writeFiles(projectOfCases(convert), files);
+        await promisify(execFile)(process.execPath, args, { cwd });
+        outcomesUnder[host] = outcomesIn(cwd);
+      }),
+    ),
+  );
 
-  it("do so under mocha with tsx", () => {
-    const files = { ...esModules, "job.test.ts": imports + test };
-    const args = ["--import=tsx", mocha, "--no-config", "--timeout=0", "job.test.ts"];
-    return check(projectOfCases(), files, args);
-  });
-
-  it("do so under Vitest", () => {
-    const files = {
-      ...esModules,
-      "job.test.ts": `import { it } from "vitest"; ${imports} ${test}`,
-    };
-    const args = ["node_modules/vitest/vitest.mjs", "run", "--testTimeout=0"];
-    return check(projectOfCases(), files, args);
-  });
+  for (const host of Object.keys(hosts)) {
+    it(host, () => {
+      const outcomes = outcomesUnder[host];
+      const isExcused = ({ name, mayFailAsLibrary }: Case) =>
+        mayFailAsLibrary && outcomes[name].error?.includes(mayFailAsLibrary);
+      for (const each of cases) if (!isExcused(each)) checkOutcome(each, outcomes);
+    });
+  }
 });

@@ -12,7 +12,8 @@ export class BadRecords {
     this.count += report.skipped.count;
     if (report.skipped.count === 0) return;
     const { first } = this;
-    const order = first && (report.stageId - first.stageId || report.partitionId - first.partitionId);
+    const order =
+      first && (report.stageId - first.stageId || report.partitionId - first.partitionId);
     if (order === undefined || order < 0) this.first = report;
   }
 

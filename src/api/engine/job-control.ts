@@ -62,7 +62,8 @@ export class JobControl {
 
   /** A backend's `onJobStart` carries the very object that it was given. */
   jobStarted(jobId: number, properties: Ticket["properties"]): void {
-    for (const ticket of this.tickets) if (ticket.properties === properties) ticket.jobIds.add(jobId);
+    for (const ticket of this.tickets)
+      if (ticket.properties === properties) ticket.jobIds.add(jobId);
   }
 
   /** `reason` completes "cancelled because". */

@@ -49,7 +49,9 @@ export function groupByKey(call: Call, parent: Lineage, partitioner: Partitioner
 }
 
 export function countByKey(call: Call, parent: Lineage): Lineage {
-  const ones = call.narrow(parent, [steps.made("mapValues", "constant", 1)], { keepsPartitioner: true });
+  const ones = call.narrow(parent, [steps.made("mapValues", "constant", 1)], {
+    keepsPartitioner: true,
+  });
   return combineByKey(call, ones, reducing(addNumbers), undefined);
 }
 
@@ -68,7 +70,12 @@ export function distinct(call: Call, parent: Lineage, numPartitions: number | un
 }
 
 /** Shuffles the partitions' results into ever fewer, until the driver can take what is left. */
-export function combineInTree(call: Call, results: Lineage, aggregator: Parameters<typeof combineByKey>[2], depth: number): Lineage {
+export function combineInTree(
+  call: Call,
+  results: Lineage,
+  aggregator: Parameters<typeof combineByKey>[2],
+  depth: number,
+): Lineage {
   let count = results.numPartitions;
   const scale = Math.max(Math.ceil(count ** (1 / call.count("The depth", depth, 1))), 2);
   let level = results;

@@ -10,14 +10,19 @@ import type { Call } from "../engine/call.ts";
 const OVERESTIMATE = 1.5;
 
 /** Tries one partition, and then as many more as seem needed, as Spark does. */
-export async function take<T>(action: Action, lineage: Lineage, count: number, last: LineageStep[] = []): Promise<T[]> {
+export async function take<T>(
+  action: Action,
+  lineage: Lineage,
+  count: number,
+  last: LineageStep[] = [],
+): Promise<T[]> {
   const { call } = action;
   const { initialNumPartitions, scaleUpFactor } = call.engine.settings;
   if (call.count("The number of records", count) === 0) return [];
   const job = action.prepare(lineage, last);
   const factor = Math.max(scaleUpFactor, 2);
   let records: T[] = [];
-  for (let scanned = 0; records.length < count && scanned < lineage.numPartitions; ) {
+  for (let scanned = 0; records.length < count && scanned < lineage.numPartitions;) {
     const left = count - records.length;
     const expected = Math.ceil((OVERESTIMATE * left * scanned) / records.length);
     const more = scanned === 0 ? initialNumPartitions : Math.min(expected, scanned * factor);
@@ -34,13 +39,20 @@ export async function take<T>(action: Action, lineage: Lineage, count: number, l
   return records;
 }
 
-export async function takeExtremes<T>(action: Action, lineage: Lineage, count: number, largest: boolean, comparator: Comparator<T> | undefined): Promise<T[]> {
+export async function takeExtremes<T>(
+  action: Action,
+  lineage: Lineage,
+  count: number,
+  largest: boolean,
+  comparator: Comparator<T> | undefined,
+): Promise<T[]> {
   const { call } = action;
   if (comparator !== undefined) call.fn(comparator);
   if (call.count("The number of records", count) === 0) return [];
   const job = action.prepare(lineage, [steps.summary("extremes", count, largest, comparator)]);
   const best = extremes(undefined, count, largest, comparator);
-  for (const partition of await job.results<T[]>()) for (const record of partition) best.add(record);
+  for (const partition of await job.results<T[]>())
+    for (const record of partition) best.add(record);
   return best.result() as T[];
 }
 

@@ -13,7 +13,11 @@ const KEEP = { keepsPartitioner: true };
 
 export function cogroup(call: Call, parents: readonly Lineage[], given?: Partitioning): Lineage {
   const partitioner = partitionerFor(call, given, parents);
-  return call.narrow(byKey(call, "CoGroupedRDD", { kind: "group" }, parents, partitioner), [], KEEP);
+  return call.narrow(
+    byKey(call, "CoGroupedRDD", { kind: "group" }, parents, partitioner),
+    [],
+    KEEP,
+  );
 }
 
 export function join(
@@ -27,18 +31,34 @@ export function join(
   return call.narrow(call.narrow(joined, [], KEEP), [], KEEP);
 }
 
-export function intersection(call: Call, parents: readonly Lineage[], given?: Partitioning): Lineage {
-  const groups = cogroup(call, parents.map((parent) => withNull(call, parent)), given);
+export function intersection(
+  call: Call,
+  parents: readonly Lineage[],
+  given?: Partitioning,
+): Lineage {
+  const groups = cogroup(
+    call,
+    parents.map((parent) => withNull(call, parent)),
+    given,
+  );
   const shared = call.narrow(groups, [steps.fused("filter", isOnEverySide)], KEEP);
   return call.narrow(shared, [steps.fused("keys")]);
 }
 
-export function subtractByKey(call: Call, parents: readonly [Lineage, Lineage], given?: Partitioning): Lineage {
+export function subtractByKey(
+  call: Call,
+  parents: readonly [Lineage, Lineage],
+  given?: Partitioning,
+): Lineage {
   const partitioner = partitionerFor(call, given ?? ownPartitioning(parents), parents);
   return byKey(call, "SubtractedRDD", { kind: "join", type: "anti" }, parents, partitioner);
 }
 
-export function subtract(call: Call, parents: readonly [Lineage, Lineage], given?: Partitioning): Lineage {
+export function subtract(
+  call: Call,
+  parents: readonly [Lineage, Lineage],
+  given?: Partitioning,
+): Lineage {
   const [left, right] = parents;
   let partitioner = partitionerFor(call, given ?? ownPartitioning(parents), parents);
   if (isPartitionedBy(left, partitioner)) {

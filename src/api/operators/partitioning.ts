@@ -15,7 +15,11 @@ export function partitionerFor(
 ): Partitioner {
   if (given === undefined) return defaultPartitioner(call, parents);
   if (typeof given === "number") return new HashPartitioner(call.partitions(given));
-  call.require(given instanceof Partitioner, "Expected a number of partitions or a Partitioner", given);
+  call.require(
+    given instanceof Partitioner,
+    "Expected a number of partitions or a Partitioner",
+    given,
+  );
   const isOfEmptyRdd = given.numPartitions === 0 && parents.every((it) => it.numPartitions === 0);
   if (!isOfEmptyRdd) call.partitions(given.numPartitions);
   return given;
@@ -52,7 +56,12 @@ export function byKey(
   return call.node({ className, dependencies, operation: { kind: "head", head }, partitioner });
 }
 
-export function shuffled(call: Call, head: Head, parent: Lineage, partitioner: Partitioner): Lineage {
+export function shuffled(
+  call: Call,
+  head: Head,
+  parent: Lineage,
+  partitioner: Partitioner,
+): Lineage {
   return call.node({
     className: "ShuffledRDD",
     dependencies: [{ kind: "shuffle", parent, partitioner, callSite: call.site }],

@@ -17,7 +17,12 @@ export function union(call: Call, all: readonly Lineage[]): Lineage {
   const partitioner = parents[0]?.partitioner;
   if (partitioner && parents.every((parent) => isPartitionedBy(parent, partitioner))) {
     const operation = { kind: "head", head: { kind: "concat" } } as const;
-    return call.node({ className: "PartitionerAwareUnionRDD", dependencies, operation, partitioner });
+    return call.node({
+      className: "PartitionerAwareUnionRDD",
+      dependencies,
+      operation,
+      partitioner,
+    });
   }
   const count = parents.reduce((sum, parent) => sum + parent.numPartitions, 0);
   checkPartitionCount(call.site, count);
@@ -31,7 +36,8 @@ export function union(call: Call, all: readonly Lineage[]): Lineage {
 
 export function coalesce(call: Call, parent: Lineage, most: number): Lineage {
   const groups = (): number => Math.min(most, parent.numPartitions);
-  const mapping = () => ({ kind: "groups", parents: parent.numPartitions, groups: groups() }) as const;
+  const mapping = () =>
+    ({ kind: "groups", parents: parent.numPartitions, groups: groups() }) as const;
   return call.node({
     className: "CoalescedRDD",
     dependencies: [{ kind: "narrow", parent, mapping }],
@@ -47,7 +53,12 @@ export function repartition(call: Call, parent: Lineage, count: number): Lineage
   return call.narrow(shown, [steps.fused("values")]);
 }
 
-export function sortByKey(call: Call, parent: Lineage, ascending: boolean, given?: number): Lineage {
+export function sortByKey(
+  call: Call,
+  parent: Lineage,
+  ascending: boolean,
+  given?: number,
+): Lineage {
   call.flag("ascending", ascending);
   const count = given === undefined ? Math.max(1, parent.numPartitions) : call.partitions(given);
   const partitioner = new SamplingPartitioner(count, parent, ascending, call.site);
@@ -58,8 +69,16 @@ export function cartesian(call: Call, left: Lineage, right: Lineage): Lineage {
   return call.node({
     className: "CartesianRDD",
     dependencies: [
-      { kind: "narrow", parent: left, mapping: () => ({ kind: "quotient", by: right.numPartitions }) },
-      { kind: "narrow", parent: right, mapping: () => ({ kind: "remainder", by: right.numPartitions }) },
+      {
+        kind: "narrow",
+        parent: left,
+        mapping: () => ({ kind: "quotient", by: right.numPartitions }),
+      },
+      {
+        kind: "narrow",
+        parent: right,
+        mapping: () => ({ kind: "remainder", by: right.numPartitions }),
+      },
     ],
     operation: { kind: "head", head: { kind: "cartesian" } },
     countPartitions: () => {
@@ -70,16 +89,27 @@ export function cartesian(call: Call, left: Lineage, right: Lineage): Lineage {
 }
 
 /** Without a function, it pairs the records. */
-export function zip(call: Call, parents: readonly Lineage[], f?: unknown, keepsPartitioner = false): Lineage {
+export function zip(
+  call: Call,
+  parents: readonly Lineage[],
+  f?: unknown,
+  keepsPartitioner = false,
+): Lineage {
   return call.node({
     className: `ZippedPartitionsRDD${parents.length}`,
     dependencies: narrowOn(parents),
-    operation: { kind: "head", head: { kind: "zip", name: f ? "mapPartitions" : "zip" }, args: f ? [f] : [] },
+    operation: {
+      kind: "head",
+      head: { kind: "zip", name: f ? "mapPartitions" : "zip" },
+      args: f ? [f] : [],
+    },
     partitioner: keepsPartitioner ? parents[0].partitioner : undefined,
     countPartitions: () => {
       const counts = parents.map((parent) => parent.numPartitions);
       if (new Set(counts).size === 1) return counts[0];
-      return call.fail(`Can't zip RDDs with unequal numbers of partitions: List(${counts.join(", ")})`);
+      return call.fail(
+        `Can't zip RDDs with unequal numbers of partitions: List(${counts.join(", ")})`,
+      );
     },
   });
 }
@@ -90,7 +120,8 @@ export function zipWithIndex(call: Call, parent: Lineage): Lineage {
     return counts.map((count) => (next += count) - count);
   };
   const counting = withSteps(parent, call.site, [steps.summary("count")]);
-  const measure = parent.numPartitions > 1 ? new Measurement(counting, firstIndexes, true) : () => [0];
+  const measure =
+    parent.numPartitions > 1 ? new Measurement(counting, firstIndexes, true) : () => [0];
   const step = { ...steps.made("map", "withIndex"), measure };
   return call.narrow(parent, [step], { className: "ZippedWithIndexRDD" });
 }

@@ -28,7 +28,13 @@ function checkFraction(call: Call, withReplacement: boolean, fraction: number): 
   call.require(isValid, `The sampling fraction ${rule}`, fraction);
 }
 
-export function sample(call: Call, parent: Lineage, withReplacement: boolean, fraction: number, seed?: number): Lineage {
+export function sample(
+  call: Call,
+  parent: Lineage,
+  withReplacement: boolean,
+  fraction: number,
+  seed?: number,
+): Lineage {
   checkFraction(call, withReplacement, fraction);
   const step = withReplacement
     ? steps.made("flatMap", "drawnWithReplacement", fraction, seedOf(call, seed))
@@ -36,7 +42,12 @@ export function sample(call: Call, parent: Lineage, withReplacement: boolean, fr
   return call.narrow(parent, [step], { ...KEEP, className: "PartitionwiseSampledRDD" });
 }
 
-export function randomSplit(call: Call, parent: Lineage, weights: readonly number[], given?: number): Lineage[] {
+export function randomSplit(
+  call: Call,
+  parent: Lineage,
+  weights: readonly number[],
+  given?: number,
+): Lineage[] {
   const isValid = Array.isArray(weights) && weights.every((it) => Number.isFinite(it) && it >= 0);
   call.require(isValid, "The weights must be an array of nonnegative numbers", weights);
   const total = weights.reduce((sum, weight) => sum + weight, 0);
@@ -51,19 +62,34 @@ export function randomSplit(call: Call, parent: Lineage, weights: readonly numbe
 
 function entriesOf(call: Call, withReplacement: boolean, fractions: object): [unknown, number][] {
   call.require(fractions instanceof Object, "Expected a Map from keys to fractions", fractions);
-  const entries = Symbol.iterator in fractions ? [...(fractions as Iterable<[unknown, number]>)] : Object.entries(fractions);
+  const entries =
+    Symbol.iterator in fractions
+      ? [...(fractions as Iterable<[unknown, number]>)]
+      : Object.entries(fractions);
   for (const [, fraction] of entries) checkFraction(call, withReplacement, fraction);
   return entries;
 }
 
-export function sampleByKey(call: Call, parent: Lineage, withReplacement: boolean, fractions: object, seed?: number): Lineage {
+export function sampleByKey(
+  call: Call,
+  parent: Lineage,
+  withReplacement: boolean,
+  fractions: object,
+  seed?: number,
+): Lineage {
   const entries = entriesOf(call, withReplacement, fractions);
   const drawn = steps.made("flatMap", "drawnByKey", withReplacement, entries, seedOf(call, seed));
   return call.narrow(parent, [steps.fused("checkPair"), drawn], KEEP);
 }
 
 /** Counts each key in each partition, and then chooses in the driver which records to take. */
-export function sampleByKeyExact(call: Call, parent: Lineage, withReplacement: boolean, fractions: object, given?: number): Lineage {
+export function sampleByKeyExact(
+  call: Call,
+  parent: Lineage,
+  withReplacement: boolean,
+  fractions: object,
+  given?: number,
+): Lineage {
   const fractionOf = new ValueMap(entriesOf(call, withReplacement, fractions));
   const seed = seedOf(call, given);
   const choose = (partitions: [unknown, number][][]): [unknown, Chosen][][] => {
@@ -84,19 +110,32 @@ export function sampleByKeyExact(call: Call, parent: Lineage, withReplacement: b
     }
     return result;
   };
-  const counting = withSteps(parent, call.site, [steps.fused("keys"), steps.summary("countEachKey")]);
+  const counting = withSteps(parent, call.site, [
+    steps.fused("keys"),
+    steps.summary("countEachKey"),
+  ]);
   const measure = new Measurement(counting, choose, true);
   return call.narrow(parent, [{ ...steps.made("flatMap", "chosenByKey"), measure }], KEEP);
 }
 
-export async function takeSample<T>(action: Action, lineage: Lineage, withReplacement: boolean, size: number, seed?: number): Promise<T[]> {
+export async function takeSample<T>(
+  action: Action,
+  lineage: Lineage,
+  withReplacement: boolean,
+  size: number,
+  seed?: number,
+): Promise<T[]> {
   const { call } = action;
   call.flag("withReplacement", withReplacement);
   const random = seededRandom(seedOf(call, seed), 0);
   if (call.count("The number of records", size) === 0) return [];
   const choose = (counts: number[]): [null, Chosen][][] =>
     choosePlaces(counts, size, withReplacement, random).map((chosen) => [[null, chosen]]);
-  const measure = new Measurement(withSteps(lineage, call.site, [steps.summary("count")]), choose, true);
+  const measure = new Measurement(
+    withSteps(lineage, call.site, [steps.summary("count")]),
+    choose,
+    true,
+  );
   const records = await action
     .prepare(lineage, [
       steps.made("keyBy", "constant", null),
@@ -112,7 +151,12 @@ export async function takeSample<T>(action: Action, lineage: Lineage, withReplac
 }
 
 /** Chooses `size` places uniformly among runs of these lengths, and gives those of each run. */
-function choosePlaces(counts: readonly number[], size: number, withReplacement: boolean, random: Random): Chosen[] {
+function choosePlaces(
+  counts: readonly number[],
+  size: number,
+  withReplacement: boolean,
+  random: Random,
+): Chosen[] {
   const total = sumOf(counts);
   const below = (bound: number): number => Math.floor(random() * bound);
   const places = new Map<number, number>();

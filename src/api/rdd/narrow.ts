@@ -32,7 +32,9 @@ export abstract class NarrowFunctions<out T> extends RDDCore {
   /** Keeps the records for which `f` is true. */
   filter(f: (record: T) => unknown): RDD<T>;
   filter(f: (record: T) => unknown): RDD<T> {
-    return this.step("filter", (call) => steps.fused("filter", call.fn(f)), { keepsPartitioner: true });
+    return this.step("filter", (call) => steps.fused("filter", call.fn(f)), {
+      keepsPartitioner: true,
+    });
   }
 
   /** Makes each record the value of a pair, whose key is what `f` returns. */
@@ -51,9 +53,14 @@ export abstract class NarrowFunctions<out T> extends RDDCore {
     options: { readonly concurrency?: number } = {},
   ): RDD<U> {
     return this.step("mapAsync", (call) => {
-      const isValid = options instanceof Object && Object.keys(options).every((key) => key === "concurrency");
+      const isValid =
+        options instanceof Object && Object.keys(options).every((key) => key === "concurrency");
       call.require(isValid, "The options must be such as { concurrency: 8 }", options);
-      const concurrency = call.count("The concurrency", options.concurrency ?? DEFAULT_CONCURRENCY, 1);
+      const concurrency = call.count(
+        "The concurrency",
+        options.concurrency ?? DEFAULT_CONCURRENCY,
+        1,
+      );
       return steps.flow("mapAsync", call.fn(f), concurrency);
     });
   }
@@ -64,7 +71,10 @@ export abstract class NarrowFunctions<out T> extends RDDCore {
    *
    * @example rdd.mapPartitions(function* (records) { for (const record of records) yield record; })
    */
-  mapPartitions<U extends Inferred>(f: (records: IterableIterator<T>) => Records<U>, preservesPartitioning = false): RDD<U> {
+  mapPartitions<U extends Inferred>(
+    f: (records: IterableIterator<T>) => Records<U>,
+    preservesPartitioning = false,
+  ): RDD<U> {
     return this.step("mapPartitions", (call) => steps.partition("mapPartitions", call.fn(f)), {
       keepsPartitioner: preservesPartitioning,
     });
@@ -75,9 +85,13 @@ export abstract class NarrowFunctions<out T> extends RDDCore {
     f: (index: number, records: IterableIterator<T>) => Records<U>,
     preservesPartitioning = false,
   ): RDD<U> {
-    return this.step("mapPartitionsWithIndex", (call) => steps.partition("mapPartitionsWithIndex", call.fn(f)), {
-      keepsPartitioner: preservesPartitioning,
-    });
+    return this.step(
+      "mapPartitionsWithIndex",
+      (call) => steps.partition("mapPartitionsWithIndex", call.fn(f)),
+      {
+        keepsPartitioner: preservesPartitioning,
+      },
+    );
   }
 
   /** Gathers each partition into one array, which has to fit in memory. */
@@ -108,19 +122,29 @@ export abstract class NarrowFunctions<out T> extends RDDCore {
    *
    * @example lines.pipe(["grep", "-F", "two words"])
    */
-  pipe(command: string | readonly string[], env: Readonly<Record<string, string>> = {}): RDD<string> {
+  pipe(
+    command: string | readonly string[],
+    env: Readonly<Record<string, string>> = {},
+  ): RDD<string> {
     const build: Parameters<this["step"]>[1] = (call) => {
       const words = typeof command === "string" ? (command.match(/\S+/g) ?? []) : command;
-      const isValid = Array.isArray(words) && words.length > 0 && words.every((it) => typeof it === "string");
+      const isValid =
+        Array.isArray(words) && words.length > 0 && words.every((it) => typeof it === "string");
       call.require(isValid, "Expected a command, as a string or an array of strings", command);
-      return steps.flow("pipe", [...words], env instanceof Map ? Object.fromEntries(env) : { ...env });
+      return steps.flow(
+        "pipe",
+        [...words],
+        env instanceof Map ? Object.fromEntries(env) : { ...env },
+      );
     };
     return this.step("pipe", build, { className: "PipedRDD" });
   }
 
   /** Takes each record with a chance of `fraction` or, with replacement, that often on average. */
   sample(withReplacement: boolean, fraction: number, seed?: number): RDD<T> {
-    return this.transform("sample", (call) => sample(call, this.lineage, withReplacement, fraction, seed));
+    return this.transform("sample", (call) =>
+      sample(call, this.lineage, withReplacement, fraction, seed),
+    );
   }
 
   /**

@@ -1,4 +1,10 @@
-import { mergeMoments, type Moments, noMoments, type StatCounter, statsOf } from "../../operators/moments.ts";
+import {
+  mergeMoments,
+  type Moments,
+  noMoments,
+  type StatCounter,
+  statsOf,
+} from "../../operators/moments.ts";
 import type { Lineage } from "../../plan/lineage.ts";
 import { steps } from "../../plan/steps.ts";
 import type { Action } from "../engine/action.ts";
@@ -92,13 +98,25 @@ async function evenEdges(action: Action, lineage: Lineage, count: number): Promi
   return [...Array.from({ length: count }, (_, i) => min + (i * (max - min)) / count), max];
 }
 
-async function countBetween(action: Action, lineage: Lineage, edges: readonly number[]): Promise<number[]> {
+async function countBetween(
+  action: Action,
+  lineage: Lineage,
+  edges: readonly number[],
+): Promise<number[]> {
   const { call } = action;
-  call.require(Array.isArray(edges) && edges.length >= 2, "The buckets array must have at least two elements", edges);
-  const isSorted = edges.every((edge, i) => typeof edge === "number" && edge >= (edges[i - 1] ?? -Infinity));
+  call.require(
+    Array.isArray(edges) && edges.length >= 2,
+    "The buckets array must have at least two elements",
+    edges,
+  );
+  const isSorted = edges.every(
+    (edge, i) => typeof edge === "number" && edge >= (edges[i - 1] ?? -Infinity),
+  );
   call.require(isSorted, "The edges must be numbers in ascending order", edges);
   const totals = edges.slice(1).fill(0);
-  for (const counts of await action.prepare(lineage, [steps.summary("histogram", edges)]).results<number[]>()) {
+  for (const counts of await action
+    .prepare(lineage, [steps.summary("histogram", edges)])
+    .results<number[]>()) {
     counts.forEach((count, bucket) => (totals[bucket] += count));
   }
   return totals;

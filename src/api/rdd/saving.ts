@@ -29,7 +29,12 @@ export abstract class SaveFunctions<out T> extends DoubleRDDFunctions<T> {
     return this.save("saveAsParquet", "parquet", path, options);
   }
 
-  private save(name: string, format: OutputFormat, path: string, options: OutputOptions = {}): Promise<void> {
+  private save(
+    name: string,
+    format: OutputFormat,
+    path: string,
+    options: OutputOptions = {},
+  ): Promise<void> {
     return this.act(name, async (action) => {
       const committer = this.engine.backend.committer(action.call.site, path, format, options);
       const abort = (): void => committer.abort();

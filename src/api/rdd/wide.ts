@@ -2,7 +2,14 @@ import { steps } from "../../plan/steps.ts";
 import { distinct, groupByKey } from "../operators/aggregation.ts";
 import { intersection, subtract } from "../operators/joins.ts";
 import { partitionerFor } from "../operators/partitioning.ts";
-import { cartesian, coalesce, repartition, sortByKey, union, zip } from "../operators/partitions.ts";
+import {
+  cartesian,
+  coalesce,
+  repartition,
+  sortByKey,
+  union,
+  zip,
+} from "../operators/partitions.ts";
 import type { RDD } from "../rdd.ts";
 import type { Inferred, Partitioning, Records } from "../types.ts";
 import { lineageOf } from "./core.ts";
@@ -21,12 +28,16 @@ export abstract class WideFunctions<out T> extends NarrowFunctions<T> {
 
   /** The records that are in both, each once. */
   intersection(other: RDD<T>, partitioning?: Partitioning): RDD<T> {
-    return this.transform("intersection", (call) => intersection(call, [this.lineage, lineageOf(call, other)], partitioning));
+    return this.transform("intersection", (call) =>
+      intersection(call, [this.lineage, lineageOf(call, other)], partitioning),
+    );
   }
 
   /** The records that are not in `other`, duplicates included. */
   subtract(other: RDD<T>, partitioning?: Partitioning): RDD<T> {
-    return this.transform("subtract", (call) => subtract(call, [this.lineage, lineageOf(call, other)], partitioning));
+    return this.transform("subtract", (call) =>
+      subtract(call, [this.lineage, lineageOf(call, other)], partitioning),
+    );
   }
 
   /** Each record once. Records are equal by value. */
@@ -38,7 +49,11 @@ export abstract class WideFunctions<out T> extends NarrowFunctions<T> {
   groupBy<K extends Inferred>(f: (record: T) => K, partitioning?: Partitioning): RDD<[K, T[]]> {
     return this.transform("groupBy", (call) => {
       const partitioner = partitionerFor(call, partitioning, [this.lineage]);
-      return groupByKey(call, call.narrow(this.lineage, [steps.fused("keyBy", call.fn(f))]), partitioner);
+      return groupByKey(
+        call,
+        call.narrow(this.lineage, [steps.fused("keyBy", call.fn(f))]),
+        partitioner,
+      );
     });
   }
 
@@ -49,7 +64,8 @@ export abstract class WideFunctions<out T> extends NarrowFunctions<T> {
    */
   sortBy(f: (record: T) => unknown, ascending = true, numPartitions?: number): RDD<T> {
     return this.transform("sortBy", (call) => {
-      if (call.fn(f).length === 2) call.fail("Expected a function that gives a record's key, not a comparator.");
+      if (call.fn(f).length === 2)
+        call.fail("Expected a function that gives a record's key, not a comparator.");
       const keyed = call.narrow(this.lineage, [steps.fused("keyBy", f)]);
       return call.narrow(sortByKey(call, keyed, ascending, numPartitions), [steps.fused("values")]);
     });
@@ -58,18 +74,26 @@ export abstract class WideFunctions<out T> extends NarrowFunctions<T> {
   /** Merges neighbouring partitions into at most `numPartitions`. With `shuffle`, it repartitions. */
   coalesce(numPartitions: number, shuffle = false): RDD<T> {
     return this.transform("coalesce", (call) =>
-      (call.flag("shuffle", shuffle) ? repartition : coalesce)(call, this.lineage, call.partitions(numPartitions)),
+      (call.flag("shuffle", shuffle) ? repartition : coalesce)(
+        call,
+        this.lineage,
+        call.partitions(numPartitions),
+      ),
     );
   }
 
   /** Deals the records out evenly over exactly `numPartitions`. */
   repartition(numPartitions: number): RDD<T> {
-    return this.transform("repartition", (call) => repartition(call, this.lineage, call.partitions(numPartitions)));
+    return this.transform("repartition", (call) =>
+      repartition(call, this.lineage, call.partitions(numPartitions)),
+    );
   }
 
   /** Every record of this RDD paired with every record of `other`. */
   cartesian<U>(other: RDD<U>): RDD<[T, U]> {
-    return this.transform("cartesian", (call) => cartesian(call, this.lineage, lineageOf(call, other)));
+    return this.transform("cartesian", (call) =>
+      cartesian(call, this.lineage, lineageOf(call, other)),
+    );
   }
 
   /** Pairs records by position. Both must have as many partitions, and as many records in each. */
@@ -83,7 +107,10 @@ export abstract class WideFunctions<out T> extends NarrowFunctions<T> {
    * @example a.zipPartitions(b, (left, right) => [[...left].length + [...right].length])
    */
   zipPartitions<Others extends readonly [RDD<unknown>, ...RDD<unknown>[]], U extends Inferred>(
-    ...args: [...others: Others, f: (own: IterableIterator<T>, ...others: Partitions<Others>) => Records<U>]
+    ...args: [
+      ...others: Others,
+      f: (own: IterableIterator<T>, ...others: Partitions<Others>) => Records<U>,
+    ]
   ): RDD<U>;
   /** The same, saying whether `f` leaves the keys of this RDD's pairs as they are. */
   zipPartitions<Others extends readonly [RDD<unknown>, ...RDD<unknown>[]], U extends Inferred>(

@@ -5,7 +5,7 @@
  */
 import type { Scope } from "eslint-scope";
 import type { Ref } from "../graph.ts";
-import { isObject } from "../hooks.ts";
+import { HOOKS, isObject } from "../hooks.ts";
 import { readVariable, valuesIn } from "../instances.ts";
 import { declarationOf, freshConstants, isTopLevel } from "./declarations.ts";
 import type { Binding, CapturedFunction } from "./functions.ts";
@@ -85,12 +85,12 @@ function checkIsAlone(binding: Binding, all: readonly Binding[]): void {
     other.user.definition.script === script &&
     looksAlike(binding, other);
   if (!all.some(mayShare)) return;
+  const wayOut = "Keep the value in an object instead: const state = { count: 0 }.";
+  const usersFix = script.source?.includes(HOOKS) ? wayOut : needsLoader(wayOut);
   throw new Refusal(
     binding.trail,
     "a variable that one function assigns, and another function may or may not share",
-    script.owner === "user"
-      ? needsLoader("Keep the value in an object instead: const state = { count: 0 }.")
-      : undefined,
+    script.owner === "user" ? usersFix : undefined,
     script.owner !== "user",
   );
 }

@@ -57,7 +57,9 @@ export function syntaxOf(text: string): FunctionSyntax | undefined {
 }
 
 function read(text: string, form: FunctionSyntax["form"]): FunctionSyntax | undefined {
-  const [before, after] = form === "method" ? ["(function(){({", "})})"] : ["(function(){(", ")})"];
+  // What a class extends may be awaited.
+  const opening = /^class\b/.test(text) ? "(async function(){(" : "(function(){(";
+  const [before, after] = form === "method" ? [`${opening}{`, "})})"] : [opening, ")})"];
   const source = before + text + after;
   let tree: Tree;
   try {

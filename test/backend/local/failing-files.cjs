@@ -5,17 +5,28 @@ const { syncBuiltinESMExports } = require("node:module");
 
 /** With the flags that they were opened with. */
 const descriptors = new Map();
-const BY_PATH = ["openSync", "mkdirSync", "mkdtempSync", "renameSync", "writeFileSync", "readFileSync", "statSync"];
+const BY_PATH = [
+  "openSync",
+  "mkdirSync",
+  "mkdtempSync",
+  "renameSync",
+  "writeFileSync",
+  "readFileSync",
+  "statSync",
+];
 
 for (const name of [...BY_PATH, "readSync", "writeSync", "closeSync"]) {
   const original = fs[name];
   fs[name] = function (target, ...rest) {
     const isOurs = descriptors.has(target) || String(target).startsWith(process.env.FAIL_UNDER);
     const cannotFail = name === "closeSync" && descriptors.get(target) === "r";
-const fails = isOurs && !cannotFail && --globalThis.failAt === 0;
+    const fails = isOurs && !cannotFail && --globalThis.failAt === 0;
     const result = fails && name !== "closeSync" ? undefined : original.call(this, target, ...rest);
     if (name === "closeSync") descriptors.delete(target);
-    if (fails) throw Object.assign(new Error(`ENOSPC: no space left on device, ${name}`), { code: "ENOSPC" });
+    if (fails)
+      throw Object.assign(new Error(`ENOSPC: no space left on device, ${name}`), {
+        code: "ENOSPC",
+      });
     if (isOurs && name === "openSync") descriptors.set(result, rest[0] ?? "r");
     return result;
   };
