@@ -58,5 +58,6 @@ export default defineConfig(
     languageOptions: { globals: globals.mocha },
     rules: { "@typescript-eslint/no-explicit-any": "off" },
   },
+  { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
   importDirections,
 );

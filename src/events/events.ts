@@ -22,6 +22,7 @@ export interface RddInfo {
   readonly storageLevel: StorageLevelInfo;
 }
 
+/** One attempt at a stage, as a listener sees it. */
 export interface StageInfo {
   readonly stageId: number;
   readonly attemptNumber: number;
@@ -40,6 +41,7 @@ export interface StageInfo {
   readonly failureReason?: string;
 }
 
+/** One attempt at a task, as a listener sees it. */
 export interface TaskInfo {
   readonly taskId: number;
   /** Its place in the stage attempt's task set. */
@@ -54,6 +56,7 @@ export interface TaskInfo {
   readonly killed: boolean;
 }
 
+/** What a task read, wrote and spilled. Sizes are bytes, and times milliseconds. */
 export interface TaskMetrics {
   executorRunTime: number;
   inputMetrics: { bytesRead: number; recordsRead: number };

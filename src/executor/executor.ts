@@ -1,6 +1,6 @@
 import type { Locate } from "../closure/modules.ts";
 import { setCurrentTask } from "../task/task-context.ts";
-import { describeFailure } from "./failure.ts";
+import { blameDepth, describeFailure } from "./failure.ts";
 import { MemoryBudget } from "./memory.ts";
 import { sendResults, writeShuffle } from "./outputs.ts";
 import { Partitions } from "./partitions.ts";
@@ -66,14 +66,7 @@ export class Executor {
         : sendResults(records, task);
       const resultRecords = await Promise.race([work, strayError(cancellation.signal)]);
       await context.complete();
-      const accumulators = shared.accumulatorUpdates();
-      const report = {
-        stageId: description.stageId,
-        partitionId: description.partitionId,
-        accumulators,
-        skipped: task.skipped,
-        recordsRead: metrics.inputMetrics.recordsRead - task.recordsNotFromFiles,
-      };
+      const report = { accumulators: shared.accumulatorUpdates(), skips: task.skips };
       return { kind: "Success", metrics, report, resultRecords };
     } catch (error) {
       // What a listener throws now would hide the cause.
@@ -81,7 +74,8 @@ export class Executor {
       const ownCallSite = stage.shuffle?.callSite ?? stage.callSite;
       const callSite = task.blamed?.error === error ? task.blamed?.callSite : undefined;
       const where = `partition ${description.partitionId} of ${callSite ?? ownCallSite}`;
-      return { kind: "ExceptionFailure", metrics, ...describeFailure(error, where, task.classes) };
+      const failure = describeFailure(blameDepth(error, stage), where, task.classes);
+      return { kind: "ExceptionFailure", metrics, ...failure };
     } finally {
       cancellation.abort(TASK_ENDED);
       task.releaseMemory();

@@ -3,7 +3,21 @@ import type { RecordClasses } from "../records/classes.ts";
 import { decodeRecords, encodeRecords } from "../records/codec/blocks.ts";
 import type { Block } from "../records/codec/format.ts";
 import { describe } from "../records/describe.ts";
-import type { TaskFailure } from "./task.ts";
+import { isStackOverflow, SparkException } from "../records/errors.ts";
+import type { StageDescription, TaskFailure } from "./task.ts";
+
+/** With fewer operations than this in a stage, a stack overflow is the user's function's own. */
+const DEEP_STAGE = 2000;
+
+export function blameDepth(error: unknown, { nodes }: StageDescription): unknown {
+  if (!isStackOverflow(error)) return error;
+  const depth = [...nodes.values()].reduce((sum, { steps }) => sum + steps.length + 1, 0);
+  if (depth < DEEP_STAGE) return error;
+  return new SparkException(
+    `The ${depth} operations of this stage are too many for one task's call stack. In the loop ` +
+      "that makes them, call localCheckpoint() and an action every few hundred rounds.",
+  );
+}
 
 /** `where` is such as `partition 1 of map at job.ts:12`. */
 export function describeFailure(

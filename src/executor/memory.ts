@@ -68,6 +68,7 @@ class Share implements Allowance {
   private held = 0;
   private baseline: number | undefined;
   private lastUsed = 0;
+  private hasOverflowed = false;
 
   constructor(
     private readonly budget: MemoryBudget,
@@ -87,6 +88,7 @@ class Share implements Allowance {
   }
 
   holdsObjects(bytes: number, records: number): boolean {
+    if (this.hasOverflowed && this.held === 0) this.startAfresh();
     let heap = measureHeap();
     this.baseline = Math.min(this.baseline ?? Infinity, heap.used);
     const roomIn = ({ used, headroom }: HeapSize): number => {
@@ -105,7 +107,14 @@ class Share implements Allowance {
     const most = Math.min(MAX_RECORDS_UNTIL_CHECK, this.recordsUntilCheck * 2, this.maxRecords);
     this.recordsUntilCheck = Math.max(1, Math.min(safeRecords, most));
     this.lastUsed = heap.used;
+    this.hasOverflowed = !fits;
     return this.holds(Math.max(heap.used - this.baseline, bytes), records) && fits;
+  }
+
+  /** What is still there after a spill is the user's, and no further spill would free it. */
+  private startAfresh(): void {
+    collectGarbage();
+    this.baseline = undefined;
   }
 
   release(): void {

@@ -1,24 +1,26 @@
-import { readPartition } from "../io/read.ts";
 import { type Head, type PlanNode, sliceBounds } from "../plan/plan.ts";
 import { BlockWriter, PairReader, RecordReader } from "../records/codec/blocks.ts";
-import { concatenate, type Cursor, cursorOver, END, type Flow } from "../records/cursor.ts";
+import { concatenate, type Cursor, cursorOver, type Flow } from "../records/cursor.ts";
 import { SparkException } from "../records/errors.ts";
 import {
   andThen,
   cursorsOf,
   type Eventually,
   flowOf,
+  followedBy,
   inTurn,
   mapCursors,
 } from "../records/flow.ts";
-import { PairBuffer, type RecordBuffer } from "../shuffle/buffers.ts";
+import { PairBuffer } from "../shuffle/buffers.ts";
 import { group } from "../shuffle/group.ts";
 import { holdRight, join, type JoinType } from "../shuffle/join.ts";
+import { Product } from "../shuffle/product.ts";
 import { sort } from "../shuffle/sort.ts";
 import type { BlockSource } from "../shuffle/workspace.ts";
 import { combine } from "./combine.ts";
 import type { Pipeline } from "./pipeline.ts";
 import type { RunningTask } from "./running-task.ts";
+import { Range, readFiles } from "./sources.ts";
 import { applyPartitionFunction, applySteps } from "./steps.ts";
 import type { ComputedRead } from "./task.ts";
 import { buffered } from "./user-flows.ts";
@@ -93,7 +95,7 @@ export class Partitions {
     if (head.kind !== "zip")
       return task.pipeline(flowOf(this.recordsOf(head, node, read)), callSite);
     const inputs = read.inputs.map((input) => this.open(input, callSite));
-    const context = { task: task.context, partition: read.partition, measured: undefined };
+    const context = task.operatorContext(read.partition);
     return applyPartitionFunction(
       inputs,
       head.name,
@@ -115,7 +117,7 @@ export class Partitions {
     switch (head.kind) {
       case "files": {
         const parse = task.arguments(node, 0)[0] as ((record: unknown) => unknown) | undefined;
-        return readPartition(head.spec, read.split!, parse, task.readContext);
+        return readFiles(head.spec, read, parse, task);
       }
       case "range":
         return new Range(
@@ -133,11 +135,9 @@ export class Partitions {
       case "combine":
         return combine(open(inputs[0]), node, task);
       case "group":
-        return andThen(this.pairBlocks(inputs, node), (sides) => group(sides, task));
+        return this.withPairBlocks(inputs, node, (sides) => group(sides, task));
       case "sort":
-        return andThen(this.pairBlocks(inputs, node), ([pairs]) =>
-          sort(pairs, head.ascending, task),
-        );
+        return this.withPairBlocks(inputs, node, ([pairs]) => sort(pairs, head.ascending, task));
       case "join":
         return this.join(inputs, head.type, node);
       case "cartesian":
@@ -160,12 +160,12 @@ export class Partitions {
   private join([left, right]: readonly number[], type: JoinType, node: PlanNode): Eventually<Flow> {
     const { task } = this;
     const { callSite } = node;
-    return andThen(this.pairBlocks([right], node), ([rightBlocks]) => {
+    return this.withPairBlocks([right], node, ([rightBlocks]) => {
       // A left side that needed no shuffle streams past the right one without being encoded.
       const isShuffled = task.description.reads[left].kind === "pairs";
       const held = isShuffled ? undefined : holdRight(rightBlocks, type, task);
       if (held === undefined) {
-        return andThen(this.pairBlocks([left], node), ([leftBlocks]) =>
+        return this.withPairBlocks([left], node, ([leftBlocks]) =>
           join(leftBlocks, rightBlocks, type, task),
         );
       }
@@ -173,6 +173,22 @@ export class Partitions {
       const checkPair = { kind: "checkPair", f: undefined, callSite, sourceKey: "" } as const;
       const pairs = task.pipeline(records, callSite).with(checkPair).pull();
       return held.joinWith(pairs, records instanceof RecordReader ? records : undefined);
+    });
+  }
+
+  /** Frees what it had to buffer once `use`'s records end, as a task may go on to many more. */
+  private withPairBlocks(
+    inputs: readonly number[],
+    node: PlanNode,
+    use: (sides: BlockSource[]) => Eventually<Flow>,
+  ): Eventually<Flow> {
+    return andThen(this.pairBlocks(inputs, node), (sides) => {
+      const buffers = sides.filter((side) => side instanceof PairBuffer);
+      if (buffers.length === 0) return use(sides);
+      return followedBy(flowOf(use(sides)), () => {
+        for (const buffer of buffers) buffer.release();
+        return cursorOver([]);
+      });
     });
   }
 
@@ -189,49 +205,5 @@ export class Partitions {
         },
       );
     });
-  }
-}
-
-const RECORDS_PER_PROGRESS = 1 << 14;
-
-class Range implements Cursor {
-  private pauseAt: number;
-
-  constructor(
-    private readonly range: { readonly start: number; readonly step: number },
-    private index: number,
-    private readonly end: number,
-    private readonly task: RunningTask,
-  ) {
-    this.pauseAt = index;
-  }
-
-  next(): unknown {
-    if (this.index === this.pauseAt) {
-      if (this.index === this.end) return END;
-      this.pauseAt = Math.min(this.end, this.index + RECORDS_PER_PROGRESS);
-      this.task.countInput(this.pauseAt - this.index);
-      this.task.advance(this.pauseAt - this.index);
-    }
-    return this.range.start + this.index++ * this.range.step;
-  }
-}
-
-class Product implements Cursor {
-  private left: unknown;
-  private rights: Cursor = cursorOver([]);
-
-  constructor(
-    private readonly lefts: Cursor,
-    private readonly buffer: RecordBuffer,
-  ) {}
-
-  next(): unknown {
-    for (;;) {
-      const right = this.rights.next();
-      if (right !== END) return [this.left, right];
-      if ((this.left = this.lefts.next()) === END) return END;
-      this.rights = this.buffer.open();
-    }
   }
 }

@@ -1,6 +1,6 @@
 import type { Reviver } from "../closure/reviver.ts";
 import { emptyTaskMetrics } from "../events/events.ts";
-import type { ReadContext } from "../io/read.ts";
+import type { OperatorContext } from "../operators/context.ts";
 import type { PlanNode, ShufflePlan } from "../plan/plan.ts";
 import type { RecordClasses } from "../records/classes.ts";
 import { recordCount } from "../records/codec/format.ts";
@@ -9,7 +9,7 @@ import type { Allowance, BlockSource, Spill, Workspace } from "../shuffle/worksp
 import { TaskContext } from "../task/task-context.ts";
 import type { MemoryBudget } from "./memory.ts";
 import { Pipeline } from "./pipeline.ts";
-import type { ExecutorSettings, Read, TaskDescription, TaskHost } from "./task.ts";
+import type { ExecutorSettings, Read, Skips, TaskDescription, TaskHost } from "./task.ts";
 
 const PROGRESS_INTERVAL_MS = 150;
 const MAX_WRITE_BUFFER_BYTES = 32 << 20;
@@ -20,13 +20,12 @@ const FORCED_SPILL_DEPTH = 2;
 export class RunningTask implements Workspace {
   readonly context: TaskContext;
   readonly metrics = emptyTaskMetrics();
-  readonly skipped = { count: 0, first: "" };
+  readonly skips: Skips[] = [];
   readonly classes: RecordClasses;
   readonly writeBufferBytes: number;
   readonly maxGroupBytes: number;
   /** In bytes, or in records for a range. */
   readonly work = { total: 0, done: 0 };
-  recordsNotFromFiles = 0;
   blamed: { readonly error: unknown; readonly callSite: string } | undefined;
   private readonly argumentsOf = new Map<PlanNode | ShufflePlan, unknown[][]>();
   private readonly allowances: Allowance[] = [];
@@ -37,7 +36,7 @@ export class RunningTask implements Workspace {
     readonly host: TaskHost,
     private readonly reviver: Reviver,
     private readonly budget: MemoryBudget,
-    private readonly settings: ExecutorSettings,
+    readonly settings: ExecutorSettings,
     signal: AbortSignal,
   ) {
     this.context = new TaskContext(description, signal);
@@ -53,6 +52,10 @@ export class RunningTask implements Workspace {
       this.argumentsOf.set(owner, this.reviver.revive(owner.code) as unknown[][]);
     }
     return this.argumentsOf.get(owner)![index];
+  }
+
+  operatorContext(partition: number, measured?: unknown): OperatorContext {
+    return { task: this.context, classes: this.classes, partition, measured };
   }
 
   pipeline(source: Flow, callSite: string): Pipeline {
@@ -117,24 +120,9 @@ export class RunningTask implements Workspace {
     return { bytes: source.bytes, open };
   }
 
-  get readContext(): ReadContext {
-    return {
-      files: this.host.files,
-      maxRecordBytes: this.settings.maxRecordBytes,
-      metrics: this.metrics.inputMetrics,
-      progress: () => this.progress(),
-      warnOnce: (key, message) => this.host.warnOnce(key, message),
-      onClose: (release) => this.onClose(release),
-      skipped: (where) => {
-        if (this.skipped.count++ === 0) this.skipped.first = where;
-      },
-    };
-  }
-
   /** As in Spark, records from a cache or a range are input too. */
   countInput(records: number): void {
     this.metrics.inputMetrics.recordsRead += records;
-    this.recordsNotFromFiles += records;
   }
 
   advance(work: number): void {
@@ -142,7 +130,7 @@ export class RunningTask implements Workspace {
     this.progress();
   }
 
-  private progress(): void {
+  progress(): void {
     const now = performance.now();
     if (now - this.lastProgressAt < PROGRESS_INTERVAL_MS) return;
     this.lastProgressAt = now;

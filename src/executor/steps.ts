@@ -22,7 +22,7 @@ export function applySteps(
 ): Pipeline {
   let pipeline = input;
   for (const [index, step] of node.steps.entries()) {
-    const context = { task: task.context, partition, measured: step.measured };
+    const context = task.operatorContext(partition, step.measured);
     const sourceKey = `${node.code?.sourceKey} ${"name" in step ? step.name : ""}`;
     pipeline = applyStep(
       pipeline,

@@ -71,11 +71,20 @@ export interface BlockOutput<Result> {
 }
 
 /** What the driver's context takes from each task that succeeds. */
-export interface TaskReport extends Pick<TaskIdentity, "stageId" | "partitionId"> {
+export interface TaskReport {
   /** Records of `[id, accumulator]`. */
   readonly accumulators: readonly Block[];
-  readonly recordsRead: number;
-  readonly skipped: { readonly count: number; readonly first: string };
+  readonly skips: readonly Skips[];
+}
+
+/** What came of reading one partition of an input whose bad records are skipped. */
+export interface Skips {
+  readonly nodeId: number;
+  readonly partition: number;
+  count: number;
+  /** The file, line and cause. */
+  first: string;
+  hasGoodRecord: boolean;
 }
 
 export type TaskResult = { readonly metrics: TaskMetrics } & (

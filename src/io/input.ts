@@ -75,7 +75,6 @@ export function readsAsync(spec: InputSpec): boolean {
 export interface ListerEnvironment {
   scratchDir(): string;
   warn(message: string): void;
-  readonly maxRecordBytes?: number;
 }
 
 /** One for each context, so that a pipe is copied once and serves several RDDs and actions. */

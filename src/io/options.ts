@@ -4,6 +4,7 @@
  */
 export type InputPath = string | readonly string[];
 
+/** How to read files, in any format. */
 export interface ReadOptions<Raw = unknown, T = Raw> {
   /** Cut the input into at least this many partitions, where its format allows. */
   readonly minPartitions?: number;
@@ -29,6 +30,7 @@ export interface ReadOptions<Raw = unknown, T = Raw> {
 /** A row of a CSV file, keyed by the header. Cells stay as they were typed. */
 export type CsvRow = Record<string, string>;
 
+/** How `sc.csv` reads. */
 export interface CsvReadOptions<T = CsvRow, Raw = CsvRow> extends ReadOptions<Raw, T> {
   /** One character. Default: a leading `sep=;` line, or comma, semicolon, tab or bar as found. */
   readonly delimiter?: string;
@@ -41,6 +43,7 @@ export interface CsvReadOptions<T = CsvRow, Raw = CsvRow> extends ReadOptions<Ra
   readonly skipLines?: number;
 }
 
+/** How `sc.parquet` reads. */
 export interface ParquetReadOptions<T = Record<string, unknown>> extends Omit<
   ReadOptions<Record<string, unknown>, T>,
   "encoding"
@@ -49,6 +52,7 @@ export interface ParquetReadOptions<T = Record<string, unknown>> extends Omit<
   readonly columns?: readonly string[];
 }
 
+/** How to save an RDD, in any format. */
 export interface WriteOptions {
   /**
    * Replace what is at the path, once the new output is whole. A folder that holds anything but a
@@ -61,6 +65,7 @@ export interface WriteOptions {
   readonly compression?: "gzip";
 }
 
+/** How `saveAsCsv` writes. */
 export interface CsvWriteOptions extends WriteOptions {
   /** One character. Default: a comma, or a tab if the path ends in `.tsv`. */
   readonly delimiter?: string;
@@ -91,10 +96,12 @@ export type ParquetType =
   | readonly [ParquetType]
   | ParquetSchema;
 
+/** The type of each column of a Parquet file, or of each field of a struct. */
 export interface ParquetSchema {
   readonly [column: string]: ParquetType;
 }
 
+/** How `saveAsParquet` writes. */
 export interface ParquetWriteOptions extends Omit<WriteOptions, "compression"> {
   /**
    * Every column and its type; all may hold null. A record that does not fit is an error.

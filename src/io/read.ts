@@ -2,8 +2,7 @@
 import { sep } from "node:path";
 import { type Cursor, cursorOver, END, type Flow } from "../records/cursor.ts";
 import { SparkException } from "../records/errors.ts";
-import type { ByteSource } from "./bytes/bytes.ts";
-import { type Closable, LOCAL_FILES } from "./bytes/files.ts";
+import { type FileAccess, LOCAL_FILES } from "./bytes/files.ts";
 import { openCsv } from "./csv/reader.ts";
 import type { InputFormat, InputSpec } from "./input.ts";
 import { JsonLinesReader } from "./json-lines/reader.ts";
@@ -90,10 +89,17 @@ function* openInTurn(
   context: ReadContext,
 ): Generator<NamedSplit> {
   const badRecords = new BadRecords(options, context);
-  let source: Closable<ByteSource> | undefined;
+  let source: ReturnType<FileAccess["openSource"]> | undefined;
   context.onClose(() => source?.close());
   for (const { file, start, end } of ranges) {
     source = (context.files ?? LOCAL_FILES).openSource(file);
+    if (source.hasChanged) {
+      context.warnOnce(
+        `changed ${file.path} ${file.modified}`,
+        `${source.name} has changed since it was listed, and is read only up to the ${file.size} ` +
+          "bytes that it had then. Make a new RDD to read what it holds now.",
+      );
+    }
     yield { source, start, end, options, context, badRecords, path: file.name ?? file.path };
     source.close();
   }

@@ -13,6 +13,7 @@ import {
 import { hostname } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { SparkException } from "../records/errors.ts";
+import { hasEnded } from "./processes.ts";
 import { type FileAccess, type ListedFile, LOCAL_FILES } from "./bytes/files.ts";
 import { listedFile } from "./listing.ts";
 import { localPath } from "./paths.ts";
@@ -146,15 +147,6 @@ function removeAbandonedStaging(target: string): void {
     }
   } catch {
     // Leftovers that are another user's, or that another run is clearing, are no reason to fail.
-  }
-}
-
-function hasEnded(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-    return false;
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "ESRCH";
   }
 }
 

@@ -1,3 +1,4 @@
+import type { RecordClasses } from "../records/classes.ts";
 import { SparkException } from "../records/errors.ts";
 import type { TaskContext } from "../task/task-context.ts";
 
@@ -8,6 +9,7 @@ export interface OperatorContext {
   readonly partition: number;
   /** What the driver measured for this step before the job, if anything. */
   readonly measured: unknown;
+  readonly classes: RecordClasses;
 }
 
 /** Returns `value`, unless it is a promise: dropping one, or taking it for `true`, would be wrong. */

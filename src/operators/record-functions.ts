@@ -1,4 +1,6 @@
 /** Each makes, for one partition, a function that the generated loop calls like a user's. */
+import { decodeRecords } from "../records/codec/blocks.ts";
+import type { Block } from "../records/codec/format.ts";
 import { describe } from "../records/describe.ts";
 import { equal } from "../records/equality.ts";
 import { SparkException } from "../records/errors.ts";
@@ -17,7 +19,14 @@ export function constant(_: OperatorContext, value: unknown): () => unknown {
 /** `measured` is each partition's first index. */
 export function withIndex({ partition, measured }: OperatorContext): (record: unknown) => Pair {
   let index = (measured as number[])[partition];
-  return (record) => [record, index++];
+  const end = (measured as number[])[partition + 1] ?? Infinity;
+  return (record) => {
+    if (index < end) return [record, index++];
+    throw new SparkException(
+      "The partition has more records than when it was counted, so an index would be given " +
+        "twice. Checkpoint the RDD first, or use zipWithUniqueId, which counts nothing.",
+    );
+  };
 }
 
 export function withUniqueId({ partition, measured }: OperatorContext): (record: unknown) => Pair {
@@ -83,8 +92,9 @@ export function drawnByKey(
 }
 
 /** Keeps exactly the records whose places among their key's, in each partition, were chosen. */
-export function chosenByKey({ partition, measured }: OperatorContext): (pair: Pair) => unknown[] {
-  const chosen = (measured as [unknown, Map<number, number>][][])[partition];
+export function chosenByKey(context: OperatorContext): (pair: Pair) => unknown[] {
+  const blocks = (context.measured as Block[][])[context.partition];
+  const chosen = decodeRecords<[unknown, Map<number, number>]>(blocks, context.classes);
   const states = new ValueMap(chosen.map(([key, times]) => [key, { times, seen: 0 }]));
   return (pair) => {
     const state = states.get(pair[0]);

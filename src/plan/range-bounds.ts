@@ -16,6 +16,7 @@ export class BoundsPartitioner extends Partitioner {
     readonly numPartitions: number,
     /** In ascending order. Known once the keys have been sampled. */
     protected bounds: readonly unknown[] | undefined,
+    /** Whether the first partition gets the smallest keys. */
     readonly ascending: boolean,
   ) {
     super();

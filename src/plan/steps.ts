@@ -42,9 +42,6 @@ type ArgumentsOf<F> = F extends (context: never, ...args: infer Args) => unknown
 
 export type SummaryName = keyof typeof summaries;
 export type SummaryArguments<Name extends SummaryName> = ArgumentsOf<(typeof summaries)[Name]>;
-export type SummaryResult<Name extends SummaryName> = ReturnType<
-  ReturnType<(typeof summaries)[Name]>["result"]
->;
 
 export const steps = {
   fused(kind: FusedKind, ...f: [unknown?]): LineageStep {

@@ -4,3 +4,7 @@ export class SparkException extends Error {
     this.prototype.name = "SparkException";
   }
 }
+
+export function isStackOverflow(error: unknown): boolean {
+  return error instanceof RangeError && error.message.includes("call stack");
+}

@@ -21,6 +21,12 @@ export class PairBuffer extends BlockWriter implements BlockSource {
     return this.spill?.read(0).open() ?? cursorOver(this.blocks);
   }
 
+  release(): void {
+    this.blocks = [];
+    this.spill?.remove();
+    this.allowance.release();
+  }
+
   private keep(block: Block): void {
     this.bytes += block.length;
     this.records += recordCount(block);

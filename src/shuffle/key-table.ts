@@ -181,7 +181,9 @@ export class KeyTable {
     }
     if (typeof key !== "object" || key === null) return key;
     if (Array.isArray(key)) return key.map((item) => this.detach(item));
-    if (Object.getPrototypeOf(key) !== Object.prototype) return key;
+    const prototype: unknown = Object.getPrototypeOf(key);
+    if (prototype === Date.prototype) return new Date(key as Date);
+    if (prototype !== Object.prototype) return key;
     const copy: Record<string, unknown> = { ...key };
     for (const name in copy) copy[name] = this.detach(copy[name]);
     return copy;

@@ -46,6 +46,7 @@ export class Broadcast<T> {
     this.#home = undefined;
   }
 
+  /** Such as `Broadcast(0)`. */
   toString(): string {
     return `Broadcast(${this.id})`;
   }

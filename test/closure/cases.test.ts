@@ -1,4 +1,3 @@
-import { expect } from "chai";
 import { transformSync } from "esbuild";
 import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";

@@ -67,6 +67,7 @@ describe("the manual's TypeScript", () => {
     const { options } = ts.convertCompilerOptionsFromJson(config.compilerOptions, resolve());
     const program = ts.createProgram(paths, {
       ...options,
+      rootDir: undefined,
       paths: { vonk: [resolve("src/index.ts")] },
     });
     const problems = paths.flatMap((path) => [

@@ -1,10 +1,10 @@
 import { expect } from "chai";
-import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type SparkContext, TaskContext } from "vonk";
 import { tempFolder, vonk } from "../support/command.ts";
-import { failure, newContext } from "../support/context.ts";
+import { failure, newContext, record } from "../support/context.ts";
 
 describe("files in a job", () => {
   let sc: SparkContext;
@@ -98,5 +98,43 @@ describe("files in a job", () => {
     expect(stdout, stderr).to.equal("0.5\n9\n");
     expect(stderr.trim().split("\n")).to.have.length(1);
     expect(stderr).to.match(/Skipped 2 bad records.*in.csv, line 3: .*amount: Invalid input/);
+  });
+
+  describe("whose every record is bad", () => {
+    const skip = { onBadRecord: "skip" } as const;
+    const read = (text, options = {}) =>
+      sc.jsonLines<any>(join(tempFolder({ in: text }), "in"), { ...skip, ...options });
+
+    it("fail beside a good input too", async () => {
+      const joined = read("1\n").keyBy(String).leftOuterJoin(read("1;2\n").keyBy(String));
+      expect((await failure(joined.count())).message).to.include("Every record");
+    });
+
+    it("fail again when their shuffle is used again", async () => {
+      const out = join(tempFolder({ "out/part-00000": "old\n" }), "out");
+      const distinct = read("a\nb\n").distinct();
+      await failure(distinct.count());
+      const { message } = await failure(distinct.saveAsTextFile(out, { overwrite: true }));
+      expect(message).to.include("Every record");
+      expect(await sc.textFile(out).collect()).to.deep.equal(["old"]);
+    });
+
+    it("do not fail if the good records are in a cached partition", async () => {
+      const cached = read("111\nbad\nbad\n", { minPartitions: 3 }).cache();
+      expect(await cached.first()).to.equal(111);
+      expect(await cached.count()).to.equal(1);
+    });
+  });
+
+  it("earn a warning if they are rewritten after they were listed", async () => {
+    const logs = record(sc, "onLog");
+    const path = join(tempFolder({ in: "a\n" }), "in");
+    const lines = sc.textFile(path);
+    await lines.count();
+    writeFileSync(path, "longer\n");
+    await lines.count();
+    const warnings = logs.filter(({ level }) => level === "warn").map(({ message }) => message);
+    expect(warnings).to.have.length(1);
+    expect(warnings[0]).to.include(`${path} has changed since it was listed`);
   });
 });

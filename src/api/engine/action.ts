@@ -10,7 +10,7 @@ import type { LineageStep } from "../../plan/steps.ts";
 import { decodeRecords } from "../../records/codec/blocks.ts";
 import type { Block } from "../../records/codec/format.ts";
 import { SparkException } from "../../records/errors.ts";
-import { BadRecords } from "./bad-records.ts";
+import { BadRecords, refuseInputsThatAreAllBad } from "./bad-records.ts";
 import type { Call } from "./call.ts";
 import type { Ticket } from "./job-control.ts";
 
@@ -27,6 +27,7 @@ export interface JobOptions extends Pick<Job, "limit" | "mayRunInDriver" | "isMe
 /** One call of an action, which may run several jobs. */
 export class Action {
   readonly ticket: Ticket;
+  readonly badRecords = new BadRecords();
   private readonly prepared: PreparedJob[] = [];
 
   constructor(readonly call: Call) {
@@ -66,8 +67,7 @@ export class Action {
 
   async finish(): Promise<void> {
     const { engine } = this.call;
-    const passes = this.prepared.map((job) => job.badRecords).sort((a, b) => b.count - a.count);
-    if (passes[0]?.count > 0) engine.log.warn(passes[0].summary);
+    for (const summary of this.badRecords.summaries) engine.log.warn(summary);
     const drafts = this.prepared.map((job) => job.draft);
     await engine.checkpoints.finish(this, drafts);
   }
@@ -92,7 +92,6 @@ export class Action {
 
 /** An RDD whose functions have been captured, ready to be run on some or all of its partitions. */
 export class PreparedJob {
-  readonly badRecords = new BadRecords();
   private planned: Promise<Plan> | undefined;
 
   constructor(
@@ -139,7 +138,7 @@ export class PreparedJob {
         isMeasurement: options.isMeasurement,
         lineage: () => engine.debugString(this.lineage),
         onTaskReport: (report) => {
-          this.badRecords.add(report);
+          for (const skips of report.skips) this.action.badRecords.add(plan, skips);
           try {
             engine.shared.mergeUpdates(report.accumulators);
           } catch (error) {
@@ -150,7 +149,7 @@ export class PreparedJob {
     } finally {
       ticket.signal.removeEventListener("abort", abort);
     }
-    if (options.partitions === undefined) this.badRecords.refuseIfAll();
+    refuseInputsThatAreAllBad(plan);
   }
 
   /** The records of all partitions, in their order. */

@@ -1,32 +1,52 @@
-import type { TaskReport } from "../../executor/task.ts";
+/** Keeps count of the records that `onBadRecord: "skip"` passed over. */
+import type { Skips } from "../../backend/backend.ts";
+import type { Head, Plan } from "../../plan/plan.ts";
 import { SparkException } from "../../records/errors.ts";
 
-/** The records that `onBadRecord: "skip"` passed over, in one pass through the input. */
-export class BadRecords {
-  count = 0;
-  private recordsRead = 0;
-  private first: TaskReport | undefined;
+/** The latest pass through each partition of one input. */
+type Passes = Map<number, Skips>;
 
-  add(report: TaskReport): void {
-    this.recordsRead += report.recordsRead;
-    this.count += report.skipped.count;
-    if (report.skipped.count === 0) return;
-    const { first } = this;
-    const order =
-      first && (report.stageId - first.stageId || report.partitionId - first.partitionId);
-    if (order === undefined || order < 0) this.first = report;
+/** These outlast an action, since the next may find the input in a shuffle or a cache. */
+const passesOfAllActions = new WeakMap<Head, Passes>();
+
+/** Those of one action, which counts a partition once however often it reads it. */
+export class BadRecords {
+  private readonly passes = new Map<Head, Passes>();
+
+  add(plan: Plan, skips: Skips): void {
+    const { head } = plan.nodes.get(skips.nodeId)!;
+    for (const inputs of [this.passes, passesOfAllActions]) {
+      inputs.set(head, (inputs.get(head) ?? new Map()).set(skips.partition, skips));
+    }
   }
 
-  refuseIfAll(): void {
-    if (this.count === 0 || this.recordsRead > 0) return;
+  /** A line for each input that had any. */
+  get summaries(): string[] {
+    return [...this.passes.values()].flatMap((passes) => {
+      const { count, first } = total(passes);
+      const records = count === 1 ? "record" : "records";
+      return count > 0 ? `Skipped ${count} bad ${records}. The first: ${first}` : [];
+    });
+  }
+}
+
+export function refuseInputsThatAreAllBad(plan: Plan): void {
+  for (const { head, numPartitions } of plan.nodes.values()) {
+    const passes = passesOfAllActions.get(head);
+    if (passes?.size !== numPartitions) continue;
+    const { count, first } = total(passes);
+    if (count === 0 || [...passes.values()].some((pass) => pass.hasGoodRecord)) continue;
     throw new SparkException(
-      `Every record of the input was bad (${this.count} in all), so the format or the options ` +
-        `are probably wrong. The first: ${this.first!.skipped.first}`,
+      `Every record of the input was bad (${count} in all), so the format or the options ` +
+        `are probably wrong. The first: ${first}`,
     );
   }
+}
 
-  get summary(): string {
-    const records = this.count === 1 ? "record" : "records";
-    return `Skipped ${this.count} bad ${records}. The first: ${this.first!.skipped.first}`;
-  }
+function total(passes: Passes): { count: number; first: string | undefined } {
+  const inOrder = [...passes.values()].sort((a, b) => a.partition - b.partition);
+  return {
+    count: inOrder.reduce((sum, { count }) => sum + count, 0),
+    first: inOrder.find(({ count }) => count > 0)?.first,
+  };
 }

@@ -10,6 +10,9 @@ export interface NarrowOptions {
   readonly className?: string;
 }
 
+/** For an operator that leaves each key in its partition. */
+export const KEEP: NarrowOptions = { keepsPartitioner: true };
+
 /** One call of the API by the user: it checks the arguments, and makes the lineage's nodes. */
 export class Call {
   /** Such as `map at job.ts:12`. */

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { setMaxListeners } from "node:events";
 import { SparkException } from "../../records/errors.ts";
 
 export const JOB_GROUP = "spark.jobGroup.id";
@@ -34,6 +35,8 @@ export class JobControl {
   }
 
   withSignal<T>(signal: AbortSignal, body: () => T): T {
+    // Each action listens, and Node takes more than ten listeners for a leak.
+    setMaxListeners(0, signal);
     return this.signals.run([...(this.signals.getStore() ?? []), signal], body);
   }
 

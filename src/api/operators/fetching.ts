@@ -35,7 +35,6 @@ export async function take<T>(
     records = records.concat(found.slice(0, left));
     scanned += length;
   }
-  job.badRecords.refuseIfAll();
   return records;
 }
 
@@ -78,6 +77,11 @@ export async function* streamBlocks<T>(call: Call, lineage: Lineage): AsyncGener
   }
 }
 
+/** Until its job is ended, an iterator that was dropped half way holds on to executors. */
+const dropped = new FinalizationRegistry<AsyncGenerator<unknown>>((blocks) => {
+  blocks.return(undefined).catch(() => {});
+});
+
 /** An async generator would cost three promises for each record. This costs one. */
 export function oneByOne<T>(blocks: AsyncGenerator<T[]>): AsyncIterableIterator<T> {
   let records: T[] = [];
@@ -92,13 +96,15 @@ export function oneByOne<T>(blocks: AsyncGenerator<T[]>): AsyncIterableIterator<
       loading = undefined;
     }
   };
+  const next = async (): Promise<IteratorResult<T>> => {
+    while (index === records.length) {
+      if (!(await (loading ??= load()))) return { done: true, value: undefined };
+    }
+    return { done: false, value: records[index++] };
+  };
+  dropped.register(next, blocks);
   return {
-    async next() {
-      while (index === records.length) {
-        if (!(await (loading ??= load()))) return { done: true, value: undefined };
-      }
-      return { done: false, value: records[index++] };
-    },
+    next,
     async return() {
       [records, index] = [[], 0];
       await blocks.return(undefined);

@@ -1,15 +1,16 @@
 /** Operators on the keys of several RDDs. They show Spark's nodes, and run as a hash join. */
-import { isOnEverySide } from "../../operators/reducers.ts";
+import { isOnEverySide, keepFirst } from "../../operators/reducers.ts";
 import type { Lineage } from "../../plan/lineage.ts";
 import { ByOwnKeyPartitioner, HashPartitioner } from "../../plan/partitioner.ts";
 import { SamplingPartitioner } from "../../plan/range-bounds.ts";
 import { steps } from "../../plan/steps.ts";
-import type { Call } from "../engine/call.ts";
+import { type Call, KEEP } from "../engine/call.ts";
 import type { Partitioning } from "../types.ts";
-import { withNull } from "./aggregation.ts";
+import { reducing, withNull } from "./aggregation.ts";
 import { byKey, isPartitionedBy, partitionerFor } from "./partitioning.ts";
 
-const KEEP = { keepsPartitioner: true };
+/** For a side of which only the keys matter, however often one is repeated. */
+const ONE_PER_KEY = reducing(keepFirst);
 
 export function cogroup(call: Call, parents: readonly Lineage[], given?: Partitioning): Lineage {
   const partitioner = partitionerFor(call, given, parents);
@@ -36,12 +37,15 @@ export function intersection(
   parents: readonly Lineage[],
   given?: Partitioning,
 ): Lineage {
-  const groups = cogroup(
-    call,
-    parents.map((parent) => withNull(call, parent)),
-    given,
+  const sides = parents.map((parent) => withNull(call, parent));
+  const partitioner = partitionerFor(call, given, sides);
+  const thinned = sides.map(() => ONE_PER_KEY);
+  const groups = byKey(call, "CoGroupedRDD", { kind: "group" }, sides, partitioner, thinned);
+  const shared = call.narrow(
+    call.narrow(groups, [], KEEP),
+    [steps.fused("filter", isOnEverySide)],
+    KEEP,
   );
-  const shared = call.narrow(groups, [steps.fused("filter", isOnEverySide)], KEEP);
   return call.narrow(shared, [steps.fused("keys")]);
 }
 
@@ -51,7 +55,8 @@ export function subtractByKey(
   given?: Partitioning,
 ): Lineage {
   const partitioner = partitionerFor(call, given ?? ownPartitioning(parents), parents);
-  return byKey(call, "SubtractedRDD", { kind: "join", type: "anti" }, parents, partitioner);
+  const head = { kind: "join", type: "anti" } as const;
+  return byKey(call, "SubtractedRDD", head, parents, partitioner, [undefined, ONE_PER_KEY]);
 }
 
 export function subtract(

@@ -1,7 +1,7 @@
 /** Which partitioner a shuffle uses, and whether it is needed at all. */
 import type { Dependency, Lineage } from "../../plan/lineage.ts";
 import { HashPartitioner, Partitioner } from "../../plan/partitioner.ts";
-import type { Head } from "../../plan/plan.ts";
+import type { Aggregator, Head } from "../../plan/plan.ts";
 import type { Call } from "../engine/call.ts";
 import type { Partitioning } from "../types.ts";
 
@@ -40,18 +40,22 @@ export function isPartitionedBy(lineage: Lineage, partitioner: Partitioner): boo
   return lineage.partitioner?.equals(partitioner) ?? false;
 }
 
-/** A node whose parents bring their keys to it: by a shuffle, unless they lie in place already. */
+/**
+ * A node whose parents bring their keys to it: by a shuffle, unless they lie in place already.
+ * A parent's aggregator, if it has one, thins its pairs out before that shuffle.
+ */
 export function byKey(
   call: Call,
   className: string,
   head: Head,
   parents: readonly Lineage[],
   partitioner: Partitioner,
+  aggregators: readonly (Aggregator | undefined)[] = [],
 ): Lineage {
-  const dependencies = parents.map((parent): Dependency =>
+  const dependencies = parents.map((parent, at): Dependency =>
     isPartitionedBy(parent, partitioner)
       ? { kind: "narrow", parent }
-      : { kind: "shuffle", parent, partitioner, callSite: call.site },
+      : { kind: "shuffle", parent, partitioner, aggregator: aggregators[at], callSite: call.site },
   );
   return call.node({ className, dependencies, operation: { kind: "head", head }, partitioner });
 }

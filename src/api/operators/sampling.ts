@@ -4,11 +4,11 @@ import { entryFor } from "../../operators/record-functions.ts";
 import { type Lineage, withSteps } from "../../plan/lineage.ts";
 import { Measurement } from "../../plan/measurement.ts";
 import { steps } from "../../plan/steps.ts";
+import { encodeRecords } from "../../records/codec/blocks.ts";
+import type { Block } from "../../records/codec/format.ts";
 import { ValueMap } from "../../records/value-map.ts";
 import type { Action } from "../engine/action.ts";
-import type { Call } from "../engine/call.ts";
-
-const KEEP = { keepsPartitioner: true };
+import { type Call, KEEP } from "../engine/call.ts";
 
 /** A fraction for each key: a Map, pairs, or an object where the keys are strings. */
 export type Fractions<K> = Iterable<readonly [K, number]> | Readonly<Record<K & string, number>>;
@@ -92,7 +92,7 @@ export function sampleByKeyExact(
 ): Lineage {
   const fractionOf = new ValueMap(entriesOf(call, withReplacement, fractions));
   const seed = seedOf(call, given);
-  const choose = (partitions: [unknown, number][][]): [unknown, Chosen][][] => {
+  const choose = (partitions: [unknown, number][][]): Block[][] => {
     const random = seededRandom(seed, 0);
     const places = new ValueMap<unknown, { partition: number; count: number }[]>();
     for (const [partition, counts] of partitions.entries()) {
@@ -108,7 +108,7 @@ export function sampleByKeyExact(
       const chosen = choosePlaces(counts, size, withReplacement, random);
       found.forEach(({ partition }, at) => result[partition].push([key, chosen[at]]));
     }
-    return result;
+    return result.map((chosen) => encodeRecords(chosen, call.engine.functions.classes));
   };
   const counting = withSteps(parent, call.site, [
     steps.fused("keys"),
@@ -129,8 +129,10 @@ export async function takeSample<T>(
   call.flag("withReplacement", withReplacement);
   const random = seededRandom(seedOf(call, seed), 0);
   if (call.count("The number of records", size) === 0) return [];
-  const choose = (counts: number[]): [null, Chosen][][] =>
-    choosePlaces(counts, size, withReplacement, random).map((chosen) => [[null, chosen]]);
+  const choose = (counts: number[]): Block[][] =>
+    choosePlaces(counts, size, withReplacement, random).map((chosen) =>
+      encodeRecords([[null, chosen]], call.engine.functions.classes),
+    );
   const measure = new Measurement(
     withSteps(lineage, call.site, [steps.summary("count")]),
     choose,

@@ -11,6 +11,9 @@ import { checkpointOf } from "../engine/checkpoints.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { RDD } from "../rdd.ts";
 
+/** Keeps a persisted RDD listed for as long as another is made from it. */
+const persisted = new WeakMap<Lineage, RDDCore>();
+
 /** What every RDD is, and how it is kept. Each family of operators adds a class on top of this. */
 export abstract class RDDCore {
   readonly #context: SparkContext;
@@ -175,7 +178,9 @@ export abstract class RDDCore {
       );
     }
     lineage.storageLevel = level;
-    if (level !== StorageLevel.NONE) this.context.persistent.set(this.id, new WeakRef(this));
+    if (level === StorageLevel.NONE) return this;
+    this.context.persistent.set(this.id, new WeakRef(this));
+    persisted.set(lineage, this);
     return this;
   }
 }

@@ -6,7 +6,7 @@ import {
 } from "../../operators/sketch.ts";
 import type { Partitioner } from "../../plan/partitioner.ts";
 import { steps } from "../../plan/steps.ts";
-import type { Call } from "../engine/call.ts";
+import { type Call, KEEP } from "../engine/call.ts";
 import { combineByKey, groupByKey, reducing } from "../operators/aggregation.ts";
 import { isPartitionedBy, partitionerFor, shuffled } from "../operators/partitioning.ts";
 import { sortByKey } from "../operators/partitions.ts";
@@ -14,8 +14,6 @@ import { type Fractions, sampleByKey, sampleByKeyExact } from "../operators/samp
 import type { RDD } from "../rdd.ts";
 import type { Inferred, Pair, Partitioning, Total } from "../types.ts";
 import { WideFunctions } from "./wide.ts";
-
-const KEEP = { keepsPartitioner: true };
 
 /** Transformations of an RDD of `[key, value]` pairs. Keys are equal by value. */
 export abstract class PairRDDFunctions<out T> extends WideFunctions<T> {

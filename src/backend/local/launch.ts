@@ -6,6 +6,8 @@ import { defaultExecutorMemory, usableCores } from "./machine.ts";
 
 /** The rest of the cap is for buffers, the young generation and Node itself. */
 const HEAP_SHARE = 0.75;
+/** A task nests a few calls for each RDD that it cannot fuse. Systems give a program 8 MB. */
+const STACK_KILOBYTES = 7000;
 const PRELAUNCHED = 2;
 /** Where there are process groups, an executor leads one, so that its commands end with it. */
 export const HAS_PROCESS_GROUPS = process.platform !== "win32";
@@ -45,6 +47,7 @@ function spawnExecutor({ memory, env }: LaunchOptions): ChildProcess {
   const script = fileURLToPath(new URL("./executor.js", import.meta.url));
   const args = [
     `--max-old-space-size=${heapMegabytes}`,
+    `--stack-size=${STACK_KILOBYTES}`,
     script,
     String(process.pid),
     String(memory),

@@ -37,7 +37,7 @@ export class LocalBackend implements Backend {
     this.filesDirectory = filesFolder(scratch);
     this.addedFiles = new AddedFiles(this.filesDirectory);
     const { warn } = bus.logger("SparkContext");
-    this.lister = new InputLister({ scratchDir: () => scratch, warn, maxRecordBytes });
+    this.lister = new InputLister({ scratchDir: () => scratch, warn });
     this.jobs = new LocalJobs(environment, {
       setup: { scratch, memory, maxRecordBytes, forceSpillRecords, terminals },
       slots: inProcess ? 1 : executors,

@@ -4,6 +4,7 @@ import { rm } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join, resolve } from "node:path";
 import { crc32 } from "node:zlib";
+import { hasEnded } from "../../io/processes.ts";
 import { SparkException } from "../../records/errors.ts";
 
 /** A process id means something only on its own machine, and in its own container. */
@@ -39,21 +40,13 @@ function removeAbandoned(parent: string): void {
   try {
     for (const name of readdirSync(parent)) {
       const pid = pattern.exec(name)?.[1];
-      if (pid === undefined || isAlive(Number(pid))) continue;
+      if (pid === undefined || !hasEnded(Number(pid))) continue;
       const path = join(parent, name);
       const { uid } = lstatSync(path);
       if (uid === (process.getuid?.() ?? uid)) removeNow(path);
     }
   } catch {
     // Another run may be clearing them too.
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
   }
 }
 

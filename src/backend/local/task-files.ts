@@ -4,7 +4,7 @@ import type { BlockOutput } from "../../executor/task.ts";
 import type { Kept, ShufflePlan, Store } from "../../plan/plan.ts";
 import type { Block } from "../../records/codec/format.ts";
 import { type Cursor, cursorOver, END } from "../../records/cursor.ts";
-import { SparkException } from "../../records/errors.ts";
+import { isStackOverflow, SparkException } from "../../records/errors.ts";
 import { EXTENT_FIELDS } from "../../scheduler/map-output-tracker.ts";
 import type { Loss, StoredPartition, Written } from "../../scheduler/task.ts";
 import { BlockFileWriter, isIntact, readBlock } from "../../shuffle/block-file.ts";
@@ -146,7 +146,8 @@ export class TaskFiles {
       if (whole === undefined) return readBlock(this.descriptorOf(path), offset, length);
       const block = whole.subarray(offset, offset + length);
       return isIntact(block) ? block : undefined;
-    } catch {
+    } catch (error) {
+      if (isStackOverflow(error)) throw error;
       return undefined;
     }
   }

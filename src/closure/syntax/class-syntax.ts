@@ -33,7 +33,8 @@ export function readClass(node: Class, source: string): ClassSyntax {
   };
   const methodTexts = new Set<string>();
   const computedKeys = [];
-  if (node.superClass) drop(node.superClass, PARENT);
+  // Minified code may have no space after `extends`.
+  if (node.superClass) drop(node.superClass, ` ${PARENT}`);
   for (const member of node.body.body) {
     if (member.type === "StaticBlock") {
       drop(member, ";");

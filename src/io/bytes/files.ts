@@ -46,6 +46,7 @@ export class FileSource extends OpenFile implements ByteSource {
   readonly name: string;
   readonly size: number;
   readonly version: string;
+  readonly hasChanged: boolean;
 
   constructor(file: ListedFile) {
     const name = file.name === "-" ? "standard input" : (file.name ?? file.path);
@@ -55,7 +56,8 @@ export class FileSource extends OpenFile implements ByteSource {
     this.version = `${file.path}:${file.size}:${file.modified}`;
     try {
       const now = fstatSync(this.descriptor);
-      const wasReplaced = now.ino !== file.inode && now.mtimeMs !== file.modified;
+      this.hasChanged = now.mtimeMs !== file.modified || now.size !== file.size;
+      const wasReplaced = now.ino !== file.inode && this.hasChanged;
       if (wasReplaced || now.size < file.size) throw this.changed();
     } catch (error) {
       this.close();
@@ -109,7 +111,8 @@ export type Closable<T> = T & { close(): void };
 
 /** Opens files: this machine's, or also those of a cluster's file systems. */
 export interface FileAccess {
-  openSource(file: ListedFile): Closable<ByteSource>;
+  /** `hasChanged` says that the file has been written to since it was listed. */
+  openSource(file: ListedFile): Closable<ByteSource> & { readonly hasChanged?: boolean };
   /** `doing` completes "Cannot …" if a write fails. */
   openSink(path: string, doing: string): Closable<ByteSink>;
 }

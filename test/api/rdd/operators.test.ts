@@ -1,7 +1,10 @@
 // What the cases from real Spark do not happen to call.
 import { expect } from "chai";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { HashPartitioner, RangePartitioner } from "vonk";
-import { newContext, record } from "../../support/context.ts";
+import { tempFolder } from "../../support/command.ts";
+import { failure, newContext, record } from "../../support/context.ts";
 
 const upTo = (n) => [...Array(n).keys()];
 const ascending = (numbers) => numbers.toSorted((a, b) => a - b);
@@ -167,5 +170,53 @@ describe("an RDD", () => {
     let wide = one;
     for (let i = 1; i < 5000; i++) wide = wide.union(one);
     expect(await wide.coalesce(2).count()).to.equal(5000);
+  });
+
+  it("may be cached at each of 3,000 steps", async () => {
+    let deep = sc.range(0, 2, 1, 1);
+    for (let i = 0; i < 3000; i++) deep = deep.map((x) => x + 1).cache();
+    expect(await deep.collect()).to.deep.equal([3000, 3001]);
+  });
+
+  it("says to checkpoint when one stage is deeper than the call stack", async () => {
+    const one = sc.parallelize([[0, 0]], 1).reduceByKey((a) => a);
+    let deep = one;
+    for (let i = 0; i < 10_000; i++) deep = deep.join(one).mapValues(([a]) => a);
+    expect((await failure(deep.count())).message).to.include("call localCheckpoint()");
+  });
+
+  it("fails before it gives an index twice", async () => {
+    const counted = join(tempFolder(), "counted");
+    const growing = sc.range(0, 10, 1, 2).filter((n) => n % 2 === 0 || existsSync(counted));
+    const indexed = growing.zipWithIndex();
+    expect(await indexed.count()).to.equal(5);
+    writeFileSync(counted, "");
+    expect((await failure(indexed.count())).message).to.include("an index would be given twice");
+  });
+
+  it("samples exactly by keys that are instances of a class", async () => {
+    class Parity {
+      constructor(readonly of: number) {}
+    }
+    const fractions = new Map([0, 1].map((of) => [new Parity(of), 0.2]));
+    const pairs = sc.range(0, 100).keyBy((n) => new Parity(n % 2));
+    expect(await pairs.sampleByKeyExact(false, fractions, 1).count()).to.equal(20);
+  });
+
+  it("keeps the Date that a key was, when a function sets it again", async () => {
+    const day = new Date(0);
+    const pairs = sc.range(0, 6, 1, 1).map((n) => [(day.setTime(n % 2), day), 1]);
+    const counts = await pairs.reduceByKey((a, b) => a + b).collect();
+    expect(counts).to.deep.equal([0, 1].map((time) => [new Date(time), 3]));
+  });
+
+  it("shuffles a repeated record once to intersect with it or subtract it", async () => {
+    const ends = record(sc, "onTaskEnd");
+    const zeros = sc.range(0, 10_000, 1, 1).map(() => 0);
+    const few = sc.parallelize([0, 1, 1], 1);
+    expect(await few.intersection(zeros).collect()).to.deep.equal([0]);
+    expect(await few.subtract(zeros).collect()).to.deep.equal([1, 1]);
+    const written = ends.map((end) => end.taskMetrics.shuffleWriteMetrics.recordsWritten);
+    expect(Math.max(...written)).to.equal(3);
   });
 });

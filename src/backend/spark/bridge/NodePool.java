@@ -135,6 +135,7 @@ final class NodePool {
     List command = new ArrayList();
     command.add(program);
     command.add("--max-old-space-size=" + (long) (memory * HEAP_SHARE / MEGABYTE));
+    command.add("--stack-size=7000"); // As for a local executor, and for deep lineages too.
     command.add(new File(Bundles.root(), "executor.mjs").getPath());
     NodeProcess node = new NodeProcess(command);
     Message setup = new Message("setup").with("memory", memory).with("root", Bundles.root().getPath());

@@ -1,0 +1,62 @@
+/** The records of partitions that have no parent. */
+import type { InputSpec } from "../io/input.ts";
+import { type ReadContext, readPartition } from "../io/read.ts";
+import { type Cursor, END, type Flow } from "../records/cursor.ts";
+import { mapCursors } from "../records/flow.ts";
+import type { RunningTask } from "./running-task.ts";
+import type { ComputedRead, Skips } from "./task.ts";
+
+const RECORDS_PER_PROGRESS = 1 << 14;
+
+export function readFiles(
+  spec: InputSpec,
+  { nodeId, partition, split }: ComputedRead,
+  parse: ((record: unknown) => unknown) | undefined,
+  task: RunningTask,
+): Flow {
+  const skips: Skips = { nodeId, partition, count: 0, first: "", hasGoodRecord: false };
+  const context: ReadContext = {
+    files: task.host.files,
+    maxRecordBytes: task.settings.maxRecordBytes,
+    metrics: task.metrics.inputMetrics,
+    progress: () => task.progress(),
+    warnOnce: (key, message) => task.host.warnOnce(key, message),
+    onClose: (release) => task.onClose(release),
+    skipped: (where) => {
+      if (skips.count++ === 0) skips.first = where;
+    },
+  };
+  const records = readPartition(spec, split!, parse, context);
+  if (spec.options.onBadRecord !== "skip") return records;
+  task.skips.push(skips);
+  return mapCursors(records, (cursor) => ({
+    next() {
+      const record = cursor.next();
+      if (record !== END) skips.hasGoodRecord = true;
+      return record;
+    },
+  }));
+}
+
+export class Range implements Cursor {
+  private pauseAt: number;
+
+  constructor(
+    private readonly range: { readonly start: number; readonly step: number },
+    private index: number,
+    private readonly end: number,
+    private readonly task: RunningTask,
+  ) {
+    this.pauseAt = index;
+  }
+
+  next(): unknown {
+    if (this.index === this.pauseAt) {
+      if (this.index === this.end) return END;
+      this.pauseAt = Math.min(this.end, this.index + RECORDS_PER_PROGRESS);
+      this.task.countInput(this.pauseAt - this.index);
+      this.task.advance(this.pauseAt - this.index);
+    }
+    return this.range.start + this.index++ * this.range.step;
+  }
+}
