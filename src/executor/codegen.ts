@@ -45,6 +45,7 @@ const sinks: Record<SinkKind, { before?: string; each: string; after?: string }>
       function settle() {
         const count = combiner.table.queued;
         const entries = combiner.table.resolve(true);
+        if (combiner.isScattered) combiner.prefetch(entries, count);
         for (let i = 0; i < count; i++) {
           const entry = entries[i];
           const combined = entry < values.length ? merge(values[entry], waiting[i])
@@ -57,7 +58,9 @@ const sinks: Record<SinkKind, { before?: string; each: string; after?: string }>
     each: `${CHECK_PAIR}
       const table = combiner.table;
       const value = waiting[table.queued] = record[1];
-      const canWait = table.enqueue(record[0]) && (typeof value !== "object" || value === null);
+      // With create, the caller may reuse an object. Without, it may be kept, here as in Spark.
+      const canWait = table.enqueue(record[0]) &&
+        (typeof value !== "object" || value === null || (create === undefined && combiner.isScattered));
       if (--combiner.recordsUntilCheck === 0 || !canWait || table.queued === ${BATCH}) settle();`,
     after: "settle();",
   },

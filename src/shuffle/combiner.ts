@@ -7,6 +7,9 @@ import type { ShuffleWriter } from "./writer.ts";
 
 export type Merge = (combined: unknown, value: unknown) => unknown;
 
+/** More values than the processor's cache holds, and so many that each must be small. */
+const SCATTERED_VALUES = 1 << 14;
+
 /**
  * One combined value for each key. The pipeline's generated loop fills `table` and `values`
  * itself, so that the user's function is inlined there, and calls `checkMemory` now and then.
@@ -18,6 +21,8 @@ export class Combiner {
   /** The values of the keys that are queued in the table. */
   readonly waiting: unknown[] = Array.of();
   recordsUntilCheck = 1;
+  /** Whether the values are objects, and so many that reaching one means a wait for memory. */
+  isScattered = false;
   private records = 0;
   private readonly allowance: Allowance;
   private buckets: Buckets | undefined;
@@ -37,6 +42,18 @@ export class Combiner {
     // Spilling cannot make one key's value smaller.
     if (!fits && this.table.size > 1 && this.depth < MAX_DEPTH) this.flush();
     this.recordsUntilCheck = this.allowance.recordsUntilCheck;
+    this.isScattered = this.values.length > SCATTERED_VALUES && typeof this.values[0] === "object";
+  }
+
+  /** Reads the values of these entries side by side, so that the waits overlap. */
+  prefetch(entries: Int32Array, count: number): void {
+    const { values } = this;
+    let touched = 0;
+    for (let i = 0; i < count; i++) {
+      const value = entries[i] < values.length ? values[entries[i]] : undefined;
+      if (Array.isArray(value) && value.length > 0 && value[0] !== undefined) touched++;
+    }
+    this.table.touched = touched;
   }
 
   /** Writes every key and its value out, and starts again from nothing. */

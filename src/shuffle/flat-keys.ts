@@ -4,7 +4,7 @@
  * without following a pointer, and those that are kept give the garbage collector no work.
  */
 import { defineField } from "../records/codec/shapes.ts";
-import { doubled } from "./sort-keys.ts";
+import { doubled } from "./doubled.ts";
 
 /** In the low bits of a value's first word. The rest is a length, or the number of a constant or shape. */
 const enum Kind {

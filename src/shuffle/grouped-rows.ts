@@ -1,4 +1,4 @@
-import { Decoder } from "../records/codec/decoder.ts";
+import { Decoder, DECODER_BYTES } from "../records/codec/decoder.ts";
 import { recordCount } from "../records/codec/format.ts";
 import { iterate } from "../records/cursor.ts";
 import { describe } from "../records/describe.ts";
@@ -8,7 +8,6 @@ import type { Allowance, BlockSource, Workspace } from "./workspace.ts";
 
 /** A row's group, and its place before and after sorting. */
 const INDEX_BYTES_PER_ROW = 16;
-const BYTES_PER_BLOCK = 300;
 
 /**
  * The pairs of one or more inputs, in memory and grouped by key. Values stay encoded in their
@@ -77,7 +76,7 @@ export class GroupedRows {
     const inputOfBlock: number[] = [];
     let count = 0;
     const fits = (): boolean => {
-      const indexBytes = count * INDEX_BYTES_PER_ROW + this.decoders.length * BYTES_PER_BLOCK;
+      const indexBytes = count * INDEX_BYTES_PER_ROW + this.decoders.length * DECODER_BYTES;
       return this.allowance.holds(encodedBytes + indexBytes + this.table.bytes, count);
     };
     for (const [index, input] of inputs.entries()) {

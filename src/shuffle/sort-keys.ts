@@ -1,6 +1,7 @@
 import { viewOf } from "../records/codec/format.ts";
 import { SparkException } from "../records/errors.ts";
 import { Rank, rankOf } from "../records/order.ts";
+import { doubled } from "./doubled.ts";
 
 const TERMINATOR = 0;
 const NO_REMAINDER = 0x80;
@@ -97,10 +98,4 @@ export class SortKeys {
       this.view = viewOf(this.bytes);
     }
   }
-}
-
-export function doubled<T extends Uint8Array | Int32Array>(array: T): T {
-  const larger = new (array.constructor as new (length: number) => T)(array.length * 2);
-  larger.set(array);
-  return larger;
 }

@@ -1,18 +1,18 @@
 import TinyQueue from "tinyqueue";
 import { BlockWriter, PairReader } from "../records/codec/blocks.ts";
-import { Decoder } from "../records/codec/decoder.ts";
+import { Decoder, DECODER_BYTES } from "../records/codec/decoder.ts";
 import type { Block } from "../records/codec/format.ts";
 import { type Cursor, cursorOver, END, iterate } from "../records/cursor.ts";
 import { compare } from "../records/order.ts";
+import { doubled } from "./doubled.ts";
 import { sortedOrder } from "./radix-sort.ts";
-import { doubled, SortKeys } from "./sort-keys.ts";
+import { SortKeys } from "./sort-keys.ts";
 import type { Allowance, BlockSource, Spill, Workspace } from "./workspace.ts";
 
 type Pair = [unknown, unknown];
 
 /** The sort's four arrays. */
 const SORT_BYTES_PER_ROW = 16;
-const BYTES_PER_BLOCK = 300;
 const PREFETCHED_ROWS = 128;
 const CACHE_LINE_BYTES = 64;
 
@@ -64,7 +64,7 @@ class Run implements Cursor {
       keys.add(decoder.read());
       decoder.skipValue();
     }
-    this.blockBytes += block.length + BYTES_PER_BLOCK;
+    this.blockBytes += block.length + DECODER_BYTES;
     const indexBytes = keys.memoryBytes + this.places.byteLength + keys.count * SORT_BYTES_PER_ROW;
     const canAddress = keys.memoryBytes < 2 ** 30;
     return this.allowance.holds(this.blockBytes + indexBytes, keys.count) && canAddress;

@@ -27,6 +27,9 @@ const NO_SHAPES: readonly ShapeReader[] = [];
 const readersByClasses = new WeakMap<RecordClasses, Map<string, ShapeReader[]>>();
 const MAX_REMEMBERED_SHAPE_LISTS = 256;
 
+/** Roughly what a decoder takes in memory, besides its block. */
+export const DECODER_BYTES = 300;
+
 /** Reads the values of one block, from its start or from any place where a value begins. */
 export class Decoder {
   position = HEADER_BYTES;

@@ -185,6 +185,25 @@ describe("an RDD", () => {
     expect((await failure(deep.count())).message).to.include("call localCheckpoint()");
   });
 
+  it("reduces many keys' tuples in input order, and aggregates from an object that is reused", async () => {
+    const keys = 40_000;
+    const numbers = sc.range(0, 3 * keys, 1, 2);
+    const expected = upTo(keys).map((key) => [key, [key, key + keys, key + 2 * keys]]);
+    const reduced = numbers.map((n) => [n % keys, [n]]).reduceByKey((a, b) => [...a, ...b]);
+    expect(await reduced.sortByKey().collect()).to.deep.equal(expected);
+
+    const reusing = numbers.mapPartitions(function* (part) {
+      const reused = { n: 0 };
+      for (reused.n of part) yield [reused.n % keys, reused];
+    });
+    const aggregated = reusing.aggregateByKey(
+      [],
+      (a, { n }) => [...a, n],
+      (a, b) => [...a, ...b],
+    );
+    expect(await aggregated.sortByKey().collect()).to.deep.equal(expected);
+  });
+
   it("fails before it gives an index twice", async () => {
     const counted = join(tempFolder(), "counted");
     const growing = sc.range(0, 10, 1, 2).filter((n) => n % 2 === 0 || existsSync(counted));
