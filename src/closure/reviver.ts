@@ -157,8 +157,12 @@ export class Reviver {
         if (!this.symbols.has(serial)) this.symbols.set(serial, Symbol(description));
         return this.symbols.get(serial)!;
       },
-      classFor: (id, define) =>
-        world.classes.get(id) ?? this.keep(world, id, new KeptClass(define())),
+      classFor: (id, sourceId, define) => {
+        const kept = world.classes.get(id);
+        // Its source changes when a variable that it uses has come into being since.
+        if (kept?.sourceId === sourceId) return kept;
+        return this.keep(world, id, new KeptClass(define(), sourceId));
+      },
       keptClassOf: (fn) => this.origins.get(fn as object)?.kept,
     });
   }
@@ -175,6 +179,7 @@ export class Reviver {
 
   private keep(world: World, id: string, kept: KeptClass): KeptClass {
     const { fn } = kept.closure;
+    world.classes.get(id)?.giveWayTo(kept);
     world.classes.set(id, kept);
     this.origins.set(fn, { id, kept }).set(fn.prototype, { id, kept });
     return kept;

@@ -18,8 +18,8 @@ export interface Surroundings {
   resolve(reference: string, payload: unknown): unknown;
   factoryFor(source: number, home: object | undefined): Factory;
   symbolFor(serial: string, description: string | undefined): symbol;
-  /** The class with this id, which `define` makes if there is none yet. */
-  classFor(id: string, define: () => Closure): KeptClass;
+  /** The class with this id, which `define` makes if there is none from this source yet. */
+  classFor(id: string, source: number, define: () => Closure): KeptClass;
   keptClassOf(fn: unknown): KeptClass | undefined;
   /** The values with lasting ids that the task already has. New ones are added. */
   readonly lasting: Map<string, unknown>;
@@ -106,7 +106,7 @@ export class Revival {
         const owner = this.get(node.of) as NewableFunction;
         const kept = surroundings.keptClassOf(owner);
         // Instances are made from it at once, and their kind follows from its parents.
-        if (node.prototype !== undefined) this.inherit(owner.prototype, node);
+        if (node.prototype !== undefined) this.inherit(owner.prototype, node.prototype);
         return this.fillLater(owner.prototype, node, kept);
       }
       case "method":
@@ -171,10 +171,14 @@ export class Revival {
         this.get(node.parent),
         node.computedKeys?.map((key) => this.get(key)),
       );
-    const kept = node.isClass ? this.surroundings.classFor(id as string, define) : undefined;
+    const kept = node.isClass
+      ? this.surroundings.classFor(id as string, node.source, define)
+      : undefined;
     const { fn, assign } = kept?.closure ?? define();
     this.fills.push(() => {
-      if (node.prototype !== undefined) this.inherit(fn, node);
+      // A kept class may extend one that has been defined again.
+      const parent = node.parent ?? node.prototype;
+      if (parent !== undefined) this.inherit(fn, parent);
       const prototype = this.get(node.ownPrototype);
       if (prototype !== undefined && prototype !== fn.prototype)
         Reflect.set(fn, "prototype", prototype);
@@ -204,7 +208,7 @@ export class Revival {
       : this.surroundings.resolve(node.name, input);
   }
 
-  private inherit(target: object, { prototype }: Properties): void {
+  private inherit(target: object, prototype: Slot): void {
     const parent = this.get(prototype) as object | null;
     if (Object.getPrototypeOf(target) !== parent) Object.setPrototypeOf(target, parent);
   }
