@@ -4,20 +4,14 @@ import type { FunctionNode, Node, Slot } from "../graph.ts";
 import { identityMark, isObject, THIS_MARK } from "../hooks.ts";
 import { functionInternals, internalSlots, type Scope } from "../inspector.ts";
 import { readVariable, UNINITIALISED } from "../instances.ts";
-import { placeOf, scriptAt } from "../scripts.ts";
+import { placeOf, type Script, scriptAt } from "../scripts.ts";
 import { type FreeVariable, IMPORT, syntaxOf } from "../syntax/function-syntax.ts";
 import { describeClassParts, findHome, isClassLike, methodNode } from "./classes.ts";
+import { isCompiledImport } from "./compiled-imports.ts";
 import { declarationOf } from "./declarations.ts";
 import { namespaceNode } from "./objects.ts";
 import { readProperties } from "./properties.ts";
-import {
-  COMPILED_IMPORT,
-  hiddenState,
-  needsLoader,
-  Refusal,
-  type Trail,
-  type VariableTrail,
-} from "./refusal.ts";
+import { hiddenState, needsLoader, Refusal, type Trail, type VariableTrail } from "./refusal.ts";
 import { type Definition, definitionOf, positionIn } from "./sources.ts";
 import type { Entry, Walk } from "./walk.ts";
 
@@ -202,7 +196,7 @@ function bind(walk: Walk, user: CapturedFunction, variable: FreeVariable): void 
   if (scope === undefined && (isNodeGlobal(name) || !(name in globalThis))) return;
   if (value === UNINITIALISED) return;
 
-  const isPartlyUsed = !variable.isUsedWhole && isNamespace(name, value);
+  const isPartlyUsed = !variable.isUsedWhole && isNamespace(name, value, definition.script);
   if (isRequire(value)) {
     const node = { kind: "file", part: "require", url: definition.script.url } as const;
     addVariable(user, name, walk.add(fn, name, trail, node));
@@ -249,9 +243,9 @@ function isRequire(value: unknown): boolean {
   return typeof value === "function" && value.name === "require" && "cache" in value;
 }
 
-export function isNamespace(name: string, value: unknown): value is object {
+export function isNamespace(name: string, value: unknown, script?: Script): value is object {
   if (typeof value !== "object" || value === null) return false;
-  if (types.isModuleNamespaceObject(value) || COMPILED_IMPORT.test(name)) return true;
+  if (types.isModuleNamespaceObject(value) || isCompiledImport(name, script)) return true;
   return (
     !types.isProxy(value) && Object.getOwnPropertyDescriptor(value, "__esModule")?.get !== undefined
   );

@@ -12,7 +12,7 @@ export function importedFrom(reader: Binding, assigned: readonly Binding[]): Bin
   for (const writer of assigned) {
     const { script } = writer.user.definition;
     if (script === definition.script || script.source === undefined) continue;
-    const isThroughNamespace = isNamespace(name, reader.value);
+    const isThroughNamespace = isNamespace(name, reader.value, definition.script);
     if (!isThroughNamespace && !Object.is(reader.value, writer.value)) continue;
     const names = exportedNames(script.source, writer.variable.name);
 

@@ -1,5 +1,6 @@
 import { SparkException } from "../../records/errors.ts";
 import { placeOf, type Position, type Script } from "../scripts.ts";
+import { isCompiledImport } from "./compiled-imports.ts";
 
 /** How a value was reached. */
 export type Trail =
@@ -15,9 +16,6 @@ export interface VariableTrail {
   /** Of the variable's first use. Worked out only for a message. */
   position(): Position;
 }
-
-/** What tsx and Vitest turn imports and `import.meta` into. */
-export const COMPILED_IMPORT = /^(import_\w+|__vi(te_ssr)?_import_\w+__)$/;
 
 export const PER_EXECUTOR_FIX =
   "Make it where it is used: inside the function, or once in each executor with " +
@@ -84,7 +82,7 @@ function linksOf(trail: Trail): Trail[] {
 /** A compiler's `import_tools.parse` is the user's `parse`. */
 function asWritten(links: readonly Trail[]): Trail[] {
   const isImport = (link: Trail | undefined): boolean =>
-    link !== undefined && "variable" in link && COMPILED_IMPORT.test(link.variable);
+    link !== undefined && "variable" in link && isCompiledImport(link.variable, link.script);
   return links.flatMap((link, index) => {
     const next = links[index + 1];
     if (isImport(link) && next && "key" in next) return { ...link, variable: String(next.key) };

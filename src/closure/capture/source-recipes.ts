@@ -15,7 +15,8 @@ import { knownScripts, type Script } from "../scripts.ts";
 import { ancestorsOf, contains, isFunction } from "../syntax/tree.ts";
 import { treeOf } from "./declarations.ts";
 import { firstDifference } from "./likeness.ts";
-import { COMPILED_IMPORT, isUsersVariable, type Trail } from "./refusal.ts";
+import { isCompiledImport } from "./compiled-imports.ts";
+import { isUsersVariable, type Trail } from "./refusal.ts";
 import { holdsHandle } from "./remaking.ts";
 import {
   type Import,
@@ -74,7 +75,9 @@ function candidatesFor(value: object, trail: Trail, holder: unknown): [Script, V
       : [];
   if (scripts.length === 0) return [];
   const isImported =
-    "key" in trail && isUsersVariable(trail.from) && COMPILED_IMPORT.test(trail.from.variable);
+    "key" in trail &&
+    isUsersVariable(trail.from) &&
+    isCompiledImport(trail.from.variable, trail.from.script);
   if (isUsersVariable(trail) || isImported) {
     const name = "variable" in trail ? trail.variable : String(trail.key);
     const user = "variable" in trail ? trail.script : undefined;
