@@ -18,7 +18,7 @@ export interface BuiltIn<T extends object = object> {
   /** Without insides it makes a blank one, if there is such a thing. */
   create(parts: never[], bytes?: Uint8Array): T;
   fill?(value: T, contents: unknown[]): void;
-  /** Its own properties are its contents, or Node's business. */
+  /** Its indexes are its contents, and its symbols are Node's business. */
   readonly hasNoFields?: boolean;
 }
 
@@ -58,7 +58,8 @@ interface Formatter {
 function formatter(type: Maker): BuiltIn {
   return kind<Formatter>(type, {
     read(value) {
-      const options = value.resolvedOptions();
+      // `hour12` would override `hourCycle`, which says more.
+      const options = { ...value.resolvedOptions(), hour12: undefined };
       const again = new type(options.locale, options) as Formatter;
       // Some date patterns do not survive the trip through their options.
       const isAlike = (time: number): boolean => value.format!(time) === again.format!(time);

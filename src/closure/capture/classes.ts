@@ -8,6 +8,7 @@ import { privateFields, type Scope } from "../inspector.ts";
 import { valuesIn } from "../instances.ts";
 import type { ClassSyntax } from "../syntax/class-syntax.ts";
 import { type FunctionSyntax, syntaxOf } from "../syntax/function-syntax.ts";
+import { declarationOf } from "./declarations.ts";
 import { type CapturedFunction, functionKeys } from "./functions.ts";
 import { prototypeNode } from "./objects.ts";
 import { readProperties } from "./properties.ts";
@@ -132,11 +133,17 @@ export function findHome(
   return undefined;
 }
 
-function fieldKey({ scopes, entry, fn }: CapturedFunction, expression: string): unknown {
+function fieldKey(
+  { scopes, entry, fn, definition }: CapturedFunction,
+  expression: string,
+): unknown {
   const [name, ...path] = expression.split(".");
   const variables = scopes.find(({ object }) => name in object)?.object ?? globalThis;
   const key = [name, ...path].reduce<unknown>((held, step) => Object(held)[step], variables);
-  if (["string", "symbol", "number"].includes(typeof key)) return key;
+  // The name was fixed when the class was defined.
+  const declaration = declarationOf(definition, definition.text.indexOf(`[${expression}]`) + 1);
+  const mayHaveChanged = declaration?.references.some((use) => use.isWrite() && !use.init);
+  if (["string", "symbol", "number"].includes(typeof key) && !mayHaveChanged) return key;
   const literal = /^"([^"\\]*)"$/.exec(expression);
   if (literal) return literal[1];
   throw new Refusal(

@@ -1,4 +1,4 @@
-import { types } from "node:util";
+import { isDeepStrictEqual, types } from "node:util";
 import { type HasPrivateFields, PRIVATE_FIELDS } from "../../records/classes.ts";
 import { addressOfFunction } from "../addresses.ts";
 import { ancestry, type BuiltIn, constructorOf, isRunning } from "../built-ins.ts";
@@ -25,7 +25,7 @@ export function describeObject(walk: Walk, value: object, trail: Trail): Node {
   // Any other array travels as its properties.
   const isList = Array.isArray(value) && Object.isExtensible(value) && hasOnlyItems(value);
   const keys =
-    isList || (builtIn.hasNoFields && chain.length === 0) ? [] : fieldKeys(value, builtIn);
+    isList || (chain.length === 0 && isBareTypedArray(value)) ? [] : fieldKeys(value, builtIn);
   const node: ObjectNode = {
     kind: "object",
     type: builtIn.name,
@@ -52,6 +52,11 @@ export function namespaceNode(
 ): ObjectNode {
   const values = keys.map((key) => walk.member(Reflect.get(namespace, key), trail, key));
   return { kind: "object", type: "Object", keys: [...keys], values };
+}
+
+/** Whether it has nothing beside its items. Listing its keys would make a string of every index. */
+function isBareTypedArray(value: object): boolean {
+  return types.isTypedArray(value) && isDeepStrictEqual(value, value.subarray());
 }
 
 function fieldKeys(value: object, builtIn: BuiltIn): (string | symbol)[] {
