@@ -1,6 +1,6 @@
 import type { RecordClasses } from "../records/classes.ts";
 import { constructorOf } from "./built-ins.ts";
-import { largeVariable, lostSetUp, lostWrites } from "./capture/advice.ts";
+import { largeVariable, lostReplacements, lostSetUp, lostWrites } from "./capture/advice.ts";
 import { assemble, lastingId } from "./capture/assemble.ts";
 import { Refusal } from "./capture/refusal.ts";
 import { findRecipe } from "./capture/source-recipes.ts";
@@ -52,6 +52,7 @@ export class Capturer {
         this.warnOnce([
           ...lostWrites(walk),
           ...lostSetUp(walk),
+          ...lostReplacements(walk),
           ...largeVariable(walk, code.bytes.length),
         ]);
       return code;

@@ -1,8 +1,9 @@
 /** Warnings about functions that travel well but may not do what their author hopes. */
 import type { AnyNode } from "acorn";
 import { TRAVEL } from "../../records/travel.ts";
+import { isNodeGlobal } from "../addresses.ts";
 import { isObject } from "../hooks.ts";
-import { advance, placeOf, type Script } from "../scripts.ts";
+import { advance, knownScripts, placeOf, type Script } from "../scripts.ts";
 import { ancestorsOf } from "../syntax/tree.ts";
 import { treeOf } from "./declarations.ts";
 import type { Binding } from "./functions.ts";
@@ -86,6 +87,39 @@ function setUpsIn(script: Script): { name: string; target: string; place: string
     });
   });
   return setUps.set(script, found).get(script)!;
+}
+
+/** Uses of Node's functions that the job has replaced with its own, as in `Math.random = seeded`. */
+export function lostReplacements({ functions }: Walk): string[] {
+  const ofUser = functions.filter(({ definition }) => definition.script.owner === "user");
+  return ofUser.flatMap(({ definition, names }) =>
+    definition.syntax.variables.flatMap(({ name, members, offset }) => {
+      if (names.includes(name) || !isNodeGlobal(name)) return [];
+      const value: unknown = Reflect.get(globalThis, name);
+      const isReplaced = (member: string): boolean =>
+        // Globals that the job has added do travel.
+        (value !== globalThis || isNodeGlobal(member)) &&
+        isWrittenByUser(Object.getOwnPropertyDescriptor(Object(value), member)?.value);
+      const replaced = isWrittenByUser(value)
+        ? [name]
+        : members.filter(isReplaced).map((member) => `${name}.${member}`);
+      return replaced.map(
+        (path) =>
+          `${placeOf(definition.script, positionIn(definition, offset))} uses ${path}, which the ` +
+          "job has replaced only in the driver: tasks get Node's own. Call the replacement " +
+          "through a variable instead.",
+      );
+    }),
+  );
+}
+
+/** Going by the text spares the listing of Node's scripts. */
+function isWrittenByUser(value: unknown): boolean {
+  if (typeof value !== "function") return false;
+  const text = Function.prototype.toString.call(value);
+  return (
+    !text.endsWith("[native code] }") && knownScripts().some(({ source }) => source?.includes(text))
+  );
 }
 
 export function largeVariable({ entries, bindings }: Walk, bytes: number): string[] {
