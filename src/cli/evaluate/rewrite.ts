@@ -1,6 +1,14 @@
 /** Turns one input of the shell or of `vonk eval`, as JavaScript, into the body of an async function. */
 import type * as Ast from "acorn";
-import { applyEdits, type Edit, insert, overwrite, parse } from "../../closure/syntax/tree.ts";
+import {
+  applyEdits,
+  contains,
+  type Edit,
+  insert,
+  overwrite,
+  parse,
+  type Tree,
+} from "../../closure/syntax/tree.ts";
 import { type ActionRules, awaitActions } from "./awaits.ts";
 import { HELPERS } from "./helpers.ts";
 
@@ -19,7 +27,8 @@ export interface Rewritten {
 type Wrapping = readonly [before: Edit[], after: Edit[]];
 
 export function rewrite(code: string, rules: ActionRules): Rewritten {
-  const { program, scopes } = parse(code, "module");
+  const tree = parse(code, "module");
+  const { program, scopes } = tree;
   const namesIn = (node: Ast.AnyNode | undefined): string[] =>
     node
       ? scopes
@@ -27,6 +36,10 @@ export function rewrite(code: string, rules: ActionRules): Rewritten {
           .flatMap((it) => (it.scope.type === "module" ? it.name : []))
       : [];
   const statements = program.body.map(declarationIn);
+  const innerVars = tree.nodes.filter(
+    (node): node is Ast.VariableDeclaration =>
+      node.type === "VariableDeclaration" && !statements.includes(node) && namesIn(node).length > 0,
+  );
   const fromPackages = statements.filter(isPackageImport).flatMap(namesIn);
   const isFromPackage = (name: string): boolean =>
     fromPackages.includes(name) || rules.isFromPackage(name);
@@ -40,16 +53,22 @@ export function rewrite(code: string, rules: ActionRules): Rewritten {
       ...noExport,
       ...before,
       ...awaitActions(statement, code, { ...rules, isFromPackage }),
+      ...innerVars
+        .filter((it) => contains(statement, it))
+        .flatMap((it) => innerVarAsAssignment(it, tree, code)),
       ...after,
     ];
   });
   const hoisted = statements
     .flatMap((statement) => (statement?.type === "FunctionDeclaration" ? namesIn(statement) : []))
-    .map((name) => `${HELPERS}.variables.${name} = ${name};`);
+    .map((name) => `${definerOf(name)}();`);
   const last = statements.at(-1);
   return {
     body: hoisted.join("") + applyEdits(code, edits),
-    declared: [...statements.flatMap(namesIn), ...statements.flatMap(plainlyAssigned)],
+    declared: [
+      ...[...statements, ...innerVars].flatMap(namesIn),
+      ...statements.flatMap(plainlyAssigned),
+    ],
     assigned: last?.type === "VariableDeclaration" ? namesIn(last) : [],
     fromPackages,
   };
@@ -93,8 +112,13 @@ function wrap(statement: Ast.AnyNode, code: string, isLast: boolean): Wrapping {
         [...unset, insert(declarations.at(-1)!.end, ")")],
       ];
     }
-    case "FunctionDeclaration":
-      return statement.id ? [[], []] : asValue(end);
+    case "FunctionDeclaration": {
+      if (!statement.id) return asValue(end);
+      // In a scope of its own, so that the rest of the input sees a later declaration too.
+      const { name } = statement.id;
+      const opening = `function ${definerOf(name)}() { ${HELPERS}.variables.${name} = ${name}; `;
+      return [[insert(start, opening)], [insert(end, "}")]];
+    }
     case "ClassDeclaration":
       return statement.id
         ? [[insert(start, `${statement.id.name} = `)], [insert(end, ";")]]
@@ -107,6 +131,26 @@ function wrap(statement: Ast.AnyNode, code: string, isLast: boolean): Wrapping {
       // Anything but a statement is what followed `export default`.
       return statement.type.endsWith("Statement") ? [[], []] : asValue(end);
   }
+}
+
+function definerOf(functionName: string): string {
+  return `${functionName}$define$vonk`;
+}
+
+/** A `var` in a block or in a loop's head outlives the input, as one at the top does. */
+function innerVarAsAssignment(
+  declaration: Ast.VariableDeclaration,
+  tree: Tree,
+  code: string,
+): Edit[] {
+  const { start, declarations } = declaration;
+  const parent = tree.parentOf(declaration);
+  if ("left" in parent && (parent.left as Ast.AnyNode) === declaration)
+    return [overwrite(code, start, declarations[0].start)];
+  return [
+    overwrite(code, start, declarations[0].start, "void ("),
+    insert(declarations.at(-1)!.end, ")"),
+  ];
 }
 
 function importAsAssignment({ source, specifiers, attributes }: Ast.ImportDeclaration): string {

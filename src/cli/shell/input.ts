@@ -4,9 +4,9 @@ export const CANCELLED = Symbol("cancelled");
 /** A line, `CANCELLED`, or undefined at the end of input. */
 export type InputLine = string | typeof CANCELLED | undefined;
 
-/** A line that starts like this belongs to the statement before it. */
+/** A line that starts like this belongs to the statement before it, unless it is a command. */
 const CONTINUATION =
-  /^(?:\.(?!\d|(?:load|help|exit)(?:\s|$))|[?:*%|&<>=,]|\+(?!\+)|(?:else|catch|finally)\b)/;
+  /^(?![.:](?:load|help|exit)(?:\s|$)|:q(?:uit)?\s*(?:\n|$))(?:\.(?!\d)|[?:*%|&<>=,]|\+(?!\+)|(?:else|catch|finally)\b)/;
 
 const BLANKS_AND_COMMENTS = /^(?:\s|\/\/.*\n|\/\*[^]*?\*\/)*/;
 

@@ -36,6 +36,21 @@ ShuffledRDD[2] at reduceByKey at <console>:5`,
       "const [a, { b, ...c }] = [1, { b: 2, d: 3 }]; [a, b, c]",
     "100\n2\ntrue\n[ 1, 2, { d: 3 } ]",
   ],
+  "lets a function see a newer one than that declared beside it": [
+    "outer(); function outer() { return inner() } function inner() { return 1 }\nfunction inner() { return 2 }\n" +
+      "[outer(), r.map(() => outer()).first()]",
+    "[ 2, 2 ]",
+  ],
+  "keeps a var that is declared in a block or a loop": [
+    "for (var step = 0, unset; step < 3; step++) { var { size: last } = { size: r.count() + step } }\n" +
+      "for (var [key] of [['k']]) if (key) var count = r.count()\n[step, unset, last, key, count]",
+    "[ 3, undefined, 101, 'k', 99 ]",
+  ],
+  "runs a class in tasks once a function that it lacked is declared": [
+    "class Late { get = () => missing() }\nsc.range(0, 8, 1, 8).map(() => new Late()).count()\n" +
+      "const missing = () => 'here'\nr.map(() => new Late().get()).distinct().collect()",
+    "8\n[ 'here' ]",
+  ],
   "sends earlier variables, functions and classes to tasks, as they are then": [
     `let k = 1
      function scaled(x: number): number {
@@ -104,6 +119,14 @@ describe("vonk shell with piped input", () => {
   );
 
   it("prints nothing else", () => expect([run.status, run.stderr]).to.eql([0, ""]));
+
+  it("takes spark-shell's commands straight after a statement", async () => {
+    const { stdout, stderr } = await vonk(["shell"], {
+      input: "1\n:help\ntrue\n? 2\n: 0\n:quit\n3\n",
+    });
+    expect(stderr).to.equal("");
+    expect(stdout).to.match(/^1\nType TypeScript[^]*\n2\n$/);
+  });
 
   it("goes on after an error, and names its line", async () => {
     const lines = [
