@@ -6,6 +6,7 @@ export const STATE_WORDS: Readonly<Record<StageState, string>> = {
   active: "running",
   complete: "done",
   failed: "failed",
+  cancelled: "cancelled",
   skipped: "skipped",
   unreached: "not run",
 };

@@ -109,8 +109,8 @@ export class StatusStore implements SparkListener {
     if (!job) return;
     this.runningJobs.delete(job);
     job.completionTime = time;
-    job.state = jobResult.kind === "JobSucceeded" ? "succeeded" : "failed";
     if (jobResult.kind === "JobFailed") job.failureReason = jobResult.exception.message;
+    job.state = job.failureReason === undefined ? "succeeded" : endedBy(job.failureReason);
 
     const needed = new Set(this.activeJobs().flatMap(({ stageIds }) => stageIds));
     for (const stageId of job.stageIds) {
@@ -135,7 +135,8 @@ export class StatusStore implements SparkListener {
     const stage = this.stage(stageInfo.stageId, stageInfo.attemptNumber);
     if (!stage) return;
     stage.info = stageInfo;
-    stage.state = stageInfo.failureReason === undefined ? "complete" : "failed";
+    const { failureReason } = stageInfo;
+    stage.state = failureReason === undefined ? "complete" : endedBy(failureReason);
     this.runningStages.delete(stage);
   }
 
@@ -282,6 +283,11 @@ export class StatusStore implements SparkListener {
     this.keptTasks -= count;
     this.forgotten.tasks += count;
   }
+}
+
+/** Spark's events tell a cancellation from a failure only by its words, which Spark 4 puts a code before. */
+function endedBy(failureReason: string): "failed" | "cancelled" {
+  return /^(\[\w+\] )?Job (\d+ )?cancelled\b/.test(failureReason) ? "cancelled" : "failed";
 }
 
 /** A task reports its totals so far, so its stage gains the difference from its last report. */

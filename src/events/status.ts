@@ -17,13 +17,14 @@ export interface JobStatus {
   readonly description: string | undefined;
   readonly stageIds: readonly number[];
   readonly submissionTime: number;
-  state: "running" | "succeeded" | "failed";
+  state: "running" | "succeeded" | "failed" | "cancelled";
   completionTime?: number;
   failureReason?: string;
 }
 
-/** `skipped`: its output was there already. `unreached`: its job failed before it could start. */
-export type StageState = "pending" | "active" | "complete" | "failed" | "skipped" | "unreached";
+/** `skipped`: its output was there already. `unreached`: its job ended before it could start. */
+export type StageState =
+  "pending" | "active" | "complete" | "failed" | "cancelled" | "skipped" | "unreached";
 
 /** One attempt at a stage. The counts and metrics cover all its tasks, also forgotten ones. */
 export interface StageStatus {

@@ -51,6 +51,23 @@ describe("StatusStore", () => {
     expect(store.jobs()[0]).to.include({ state: "failed", failureReason: "bad record" });
   });
 
+  it("tells a cancelled job and stage from failed ones, in vonk's words and in Spark's", () => {
+    const { events, store, states } = setUp();
+    const reasons = [
+      "Job cancelled because its signal was aborted: count at job.ts:1",
+      "[SPARK_JOB_CANCELLED] Job 1 cancelled because SparkContext was shut down",
+      "Job aborted due to stage failure: Error: Job cancelled",
+    ];
+    for (const [id, reason] of reasons.entries()) {
+      events.startJob(id, [stageInfo(id)]);
+      events.submit(stageInfo(id));
+      events.complete(stageInfo(id), reason);
+      events.endJob(id, new Error(reason));
+    }
+    expect(states()).to.deep.equal(["cancelled", "cancelled", "failed"]);
+    expect(store.jobs().map(({ state }) => state)).to.deep.equal(states());
+  });
+
   it("keeps each attempt of a stage apart", () => {
     const { events, store } = setUp();
     const [first, second] = [stageInfo(0), stageInfo(0, { attemptNumber: 1, numTasks: 1 })];

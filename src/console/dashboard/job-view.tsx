@@ -12,6 +12,7 @@ const MARKS: Record<StageState, { readonly sign: string; readonly colour: Paint 
   active: { sign: "●", colour: paint.cyan },
   complete: { sign: "✓", colour: paint.green },
   failed: { sign: "✗", colour: paint.red },
+  cancelled: { sign: "■", colour: paint.yellow },
   skipped: { sign: "◌", colour: paint.dim },
   unreached: { sign: "○", colour: paint.dim },
 };
@@ -123,7 +124,7 @@ function StageRow(props: { row: TreeRow; columns: Columns; frame: Frame }): Reac
   const { row, columns, frame } = props;
   const { stage, state } = row;
   const { sign, colour } = MARKS[state];
-  const hasRun = state === "active" || state === "complete" || state === "failed";
+  const hasRun = state !== "pending" && state !== "skipped" && state !== "unreached";
   const attempt = stage.info.attemptNumber > 0 ? paint.yellow(` ↻${stage.info.attemptNumber}`) : "";
   const [guide, word] = frame.width < WIDTH_FOR_TREE ? ["", ""] : [row.guide, "Stage "];
   const label = `${word}${stage.info.stageId}${attempt} ${shortName(stage.info.name)}`;

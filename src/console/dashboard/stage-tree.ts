@@ -9,6 +9,7 @@ const DEEPEST_INDENT = 4;
 const INTEREST: Record<StageState, number> = {
   active: 0,
   failed: 0,
+  cancelled: 0,
   complete: 1,
   pending: 1,
   unreached: 2,
@@ -69,6 +70,7 @@ function statesIn(job: JobStatus, stages: readonly StageStatus[]): States {
     const isAwaited =
       state === "active" ||
       state === "failed" ||
+      state === "cancelled" ||
       stage.info.parentIds.some((id) => awaited.has(id));
     if (isAwaited) awaited.add(stage.info.stageId);
     states.set(stage, state === "pending" && isUnderWay && !isAwaited ? "skipped" : state);

@@ -14,6 +14,7 @@ const STAGE_ROWS = 8;
 const SIGNS: Record<JobStatus["state"], string> = {
   succeeded: paint.green("✓"),
   failed: paint.red("✗"),
+  cancelled: paint.yellow("■"),
   running: paint.yellow("■"),
 };
 
@@ -64,7 +65,7 @@ export function SummaryView(props: { status: StatusStore; frame: Frame }): React
 
 function outcome(jobs: readonly JobStatus[]): string {
   const failed = jobs.filter(({ state }) => state === "failed").length;
-  const stopped = jobs.filter(({ state }) => state === "running").length;
+  const stopped = jobs.filter(({ state }) => state === "running" || state === "cancelled").length;
   const all = counted(jobs.length, "job");
   const some = (count: number): string => (count === jobs.length ? all : `${count} of ${all}`);
   if (failed > 0) return paint.red(`${some(failed)} failed`);

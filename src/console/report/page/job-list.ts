@@ -8,6 +8,7 @@ import { markCurrent, revealWithin, stepByKey } from "./widgets.ts";
 export const JOB_STATES = {
   succeeded: { kind: "complete", sign: "✓", word: "succeeded" },
   failed: { kind: "failed", sign: "✗", word: "failed" },
+  cancelled: { kind: "cancelled", sign: "■", word: "cancelled" },
   running: { kind: "active", sign: "…", word: "unfinished" },
 };
 

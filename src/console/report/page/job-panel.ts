@@ -32,7 +32,8 @@ export function jobPanel(run: Run, job: ReportJob): { element: HTMLElement; dag:
       badge(kind, word),
     ),
     html("p", { class: "muted" }, facts.filter(Boolean).join(" · ")),
-    job.failureReason !== undefined && errorBox(job.failureReason),
+    job.failureReason !== undefined &&
+      (job.state === "failed" ? errorBox(job.failureReason) : html("p", {}, job.failureReason)),
     stages.length > 0 && dag.element,
     stages.length > STAGES_WITHOUT_TABLE && stageTable(run, job, stages),
   );

@@ -41,6 +41,8 @@ function outcome({ data: { jobs, application } }: Run): HTMLElement {
   if (failed > 0) return badge("failed", `${counted(failed, "job")} failed`);
   if (application.endTime === undefined) return badge("active", "the log stops before the end");
   if (jobs.some(({ state }) => state === "running")) return badge("active", "stopped early");
+  const cancelled = jobs.filter(({ state }) => state === "cancelled").length;
+  if (cancelled > 0) return badge("cancelled", `${counted(cancelled, "job")} cancelled`);
   if (jobs.length === 0) return badge("skipped", "no jobs");
   return badge("complete", `${counted(jobs.length, "job")} succeeded`);
 }
@@ -59,7 +61,7 @@ function findings(run: Run): HTMLElement {
     if (job.failureReason === undefined) return [];
     const link = html("a", { href: linkTo(job), "data-reveals": "job" }, `Job ${job.jobId}`);
     const text = html("p", { class: "brief" }, link, ": ", job.failureReason.split("\n", 1));
-    return html("li", {}, badge("failed"), text);
+    return html("li", {}, badge(job.state), text);
   });
   const costs = run.findings.map((finding) => {
     const job = run.jobThatRan(finding.stageId);

@@ -30,7 +30,10 @@ export function stagePanel(run: Run, job: ReportJob, stage: ReportStage): HTMLEl
       badge(state, STAGE_WORDS[state]),
     ),
     // The job's own error, just above, usually quotes it.
-    failureReason && !job.failureReason?.includes(failureReason) && errorBox(failureReason),
+    stage.state === "failed" &&
+      failureReason &&
+      !job.failureReason?.includes(failureReason) &&
+      errorBox(failureReason),
     hasRun ? work(run, stage) : html("p", { class: "muted" }, whyNotRun(run, job, stage)),
     rdds.length > 0 && [html("h3", {}, "RDDs"), rddTable(rdds)],
   );
