@@ -1,9 +1,8 @@
 /** What the command needs of an RDD to print it, beyond the public actions. */
-import type { Results } from "../backend/backend.ts";
 import type { Comparator } from "../records/order.ts";
 import { Action } from "./engine/action.ts";
 import { Call } from "./engine/call.ts";
-import { streamBlocks, take, takeExtremes } from "./operators/fetching.ts";
+import { streamBlocks, take, takeAndCount, takeExtremes } from "./operators/fetching.ts";
 import type { RDD } from "./rdd.ts";
 
 /** No line of the user's asks for the printing, so it is placed where the RDD was made. */
@@ -32,22 +31,10 @@ export function largestRecords<T>(rdd: RDD<T>, count: number, order: Comparator<
   );
 }
 
-/** The first `limit` records, and how many there are. The others stay in the executors. */
+/** The first `limit` records, and how many there are. */
 export function preview<T>(rdd: RDD<T>, limit: number): Promise<{ records: T[]; total: number }> {
   return Action.run(
     () => printCall(rdd),
-    async (action) => {
-      const job = action.prepare(rdd.lineage);
-      const partitions: Results[] = [];
-      for await (const results of job.run({ limit: { records: limit, countsRest: true } })) {
-        partitions[results.index] = results;
-      }
-      const records: T[] = [];
-      for (const block of partitions.flatMap(({ blocks }) => blocks)) {
-        if (records.length < limit) job.decode([block], records);
-      }
-      const total = partitions.reduce((sum, partition) => sum + partition.total!, 0);
-      return { records: records.slice(0, limit), total };
-    },
+    (action) => takeAndCount(action, rdd.lineage, limit),
   );
 }

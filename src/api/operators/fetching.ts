@@ -1,4 +1,5 @@
 /** Actions that bring records themselves to the driver: the first few, or all as a stream. */
+import type { Results } from "../../backend/backend.ts";
 import { extremes } from "../../operators/summaries.ts";
 import type { Lineage } from "../../plan/lineage.ts";
 import { type LineageStep, steps } from "../../plan/steps.ts";
@@ -8,6 +9,8 @@ import type { Call } from "../engine/call.ts";
 
 /** Spark reads half as many partitions again as it expects to need. */
 const OVERESTIMATE = 1.5;
+/** Fetching this many records in vain costs less than one more job. */
+const MOST_SPARE_RECORDS = 10_000;
 
 /** Tries one partition, and then as many more as seem needed, as Spark does. */
 export async function take<T>(
@@ -36,6 +39,40 @@ export async function take<T>(
     scanned += length;
   }
   return records;
+}
+
+/**
+ * Runs each partition once. Any of a job's partitions may have to give all the records that are
+ * still wanted, so a large `count` is sought in a few at a time, and the rest are only counted.
+ */
+export async function takeAndCount<T>(
+  action: Action,
+  lineage: Lineage,
+  count: number,
+): Promise<{ records: T[]; total: number }> {
+  const { defaultParallelism } = action.call.engine.backend;
+  const job = action.prepare(lineage);
+  const records: T[] = [];
+  let [scanned, total] = [0, 0];
+  do {
+    const left = Math.max(0, count - records.length);
+    const more = Math.max(defaultParallelism, scanned, Math.floor(MOST_SPARE_RECORDS / left));
+    const length = Math.min(more, lineage.numPartitions - scanned);
+    const found: Results[] = [];
+    const partitions = Array.from({ length }, (_, i) => scanned + i);
+    for await (const results of job.run({
+      partitions,
+      limit: { records: left, countsRest: true },
+    })) {
+      found[results.index] = results;
+    }
+    for (const block of found.flatMap(({ blocks }) => blocks)) {
+      if (records.length < count) job.decode([block], records);
+    }
+    total += found.reduce((sum, partition) => sum + partition.total!, 0);
+    scanned += length;
+  } while (scanned < lineage.numPartitions);
+  return { records: records.slice(0, count), total };
 }
 
 export async function takeExtremes<T>(
