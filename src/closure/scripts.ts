@@ -40,7 +40,6 @@ export function scriptAt(location: Debugger.Location, text: string): Script {
   if (!scripts.has(id)) refreshScripts();
   if (!scripts.has(id)) {
     // V8 does not list its own few scripts.
-
     scripts.set(id, { id, url: "", owner: "node", isModule: false, ...NO_SOURCE });
   }
   return scripts.get(id)!;

@@ -1,7 +1,6 @@
 // The driver's side of reading: checks the options, lists the files and cuts them into partitions.
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { describe } from "../records/describe.ts";
 import { SparkException } from "../records/errors.ts";
 import type { ListedFile } from "./bytes/files.ts";
 import { listedFile, Listing } from "./listing.ts";
@@ -85,11 +84,6 @@ export class InputLister {
   constructor(private readonly environment: ListerEnvironment) {}
 
   partitions(path: InputPath, spec: InputSpec, minPartitions: number): InputPartition[] {
-    if (![path].flat().every((item) => typeof item === "string")) {
-      throw new SparkException(
-        `An input path must be a string or an array of strings, but got ${describe(path)}.`,
-      );
-    }
     const listing = new Listing(spec.options.recursive ?? false, (pipe) => this.copyOf(pipe));
     return cutIntoPartitions(listing.list(path), spec, Math.max(1, minPartitions));
   }

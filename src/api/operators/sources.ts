@@ -2,8 +2,7 @@ import { checkReadOptions, type InputFormat, type InputPartition } from "../../i
 import type { InputPath, ReadOptions } from "../../io/options.ts";
 import type { Lineage } from "../../plan/lineage.ts";
 import { sliceBounds } from "../../plan/plan.ts";
-import { BlockWriter } from "../../records/codec/blocks.ts";
-import type { Block } from "../../records/codec/format.ts";
+import { encodeRecords } from "../../records/codec/blocks.ts";
 import { SparkException } from "../../records/errors.ts";
 import type { Call } from "../engine/call.ts";
 
@@ -14,16 +13,12 @@ export function parallelize(call: Call, data: Iterable<unknown>, numSlices: numb
   call.partitions(numSlices);
   const records = Array.isArray(data) ? (data as unknown[]) : [...data];
   const slices = Array.from({ length: numSlices }, (_, slice) => {
-    const blocks: Block[] = [];
-    const writer = new BlockWriter(engine.functions.classes, (it) => blocks.push(Buffer.from(it)));
-    const [start, end] = sliceBounds(records.length, numSlices, slice);
+    const bounds = sliceBounds(records.length, numSlices, slice);
     try {
-      for (let index = start; index < end; index++) writer.add(records[index]);
+      return encodeRecords(records.slice(...bounds), engine.functions.classes);
     } catch (error) {
-      call.fail((error as Error).message);
+      return call.fail((error as Error).message);
     }
-    writer.flush();
-    return blocks;
   });
   const published = { id: engine.newPublishedId() };
   engine.backend.publish({ kind: "published", ...published }, slices);

@@ -6,7 +6,6 @@ import { isObject } from "../hooks.ts";
 import { functionInternals, privateFields } from "../inspector.ts";
 import { heritageOf, readVariable } from "../instances.ts";
 import { syntaxOf } from "../syntax/function-syntax.ts";
-
 import { isNamespace } from "./functions.ts";
 
 type Pair = readonly [name: string, used: unknown, fresh: unknown];
