@@ -70,6 +70,18 @@ describe("the report in Chromium", () => {
     expect(await page.locator("img").count()).to.equal(0);
   });
 
+  it("shows a cancelled job as cancelled, with its reason and no error", async () => {
+    const job = `export default async (sc) => {
+      sc.addSparkListener({ onTaskStart: () => setImmediate(() => sc.cancelAllJobs()) });
+      await sc.range(0, 1).mapAsync(() => new Promise((done) => setTimeout(done, 30_000))).count().catch(() => {});
+    }`;
+    await open(await reportOf(job));
+    await showsJob(0);
+    expect(await textOf("header")).to.match(/1 job cancelled/i);
+    expect(await textOf("#job")).to.include("Job cancelled because");
+    expect(await page.locator(":is(.badge, .stage, .jobs a).failed, .error").count()).to.equal(0);
+  });
+
   it("draws a job's stages from left to right, with skipped and cached ones marked", async () => {
     await open(eventful, "#job=1");
     const stages = page.locator(".dag svg .stage");

@@ -76,7 +76,7 @@ describe("--progress dashboard", () => {
     expect(await terminal.exited).to.equal(130);
     expect(terminal.screen.match(/Job 0/g)).to.have.length(1);
     expect(terminal.screen)
-      .to.match(/1 job failed/)
+      .to.match(/1 job stopped/)
       .and.not.include("Executor");
     expect(terminal.raw).not.to.match(/\[\d+m/);
   });
