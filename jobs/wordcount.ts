@@ -1,9 +1,9 @@
-// Counts the words of a text:  vonk submit jobs/wordcount.ts book.txt
+// Counts the words of files, or of standard input:  vonk submit jobs/wordcount.ts book.txt
 import { defineJob } from "vonk";
 
-export default defineJob((sc, [file = "-"]) =>
+export default defineJob((sc, files) =>
   sc
-    .textFile(file)
+    .textFile(files.length > 0 ? files : "-")
     .flatMap((line) => line.match(/\S+/g) ?? [])
     .map((word) => [word, 1])
     .reduceByKey((a, b) => a + b),

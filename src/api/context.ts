@@ -232,8 +232,8 @@ export class SparkContext extends JobControlFunctions {
             partition,
           );
         }
-        if (resultHandler !== undefined) call.fn(resultHandler);
-        const job = action.prepare(lineage, [steps.partition("runJob", call.fn(f))]);
+        if (resultHandler !== undefined) call.procedure(resultHandler);
+        const job = action.prepare(lineage, [steps.partition("runJob", call.procedure(f))]);
         const values: U[] = [];
         for await (const { index, blocks } of job.run({ partitions: chosen, delivery: "once" })) {
           [values[index]] = job.decode<U>(blocks);

@@ -70,7 +70,7 @@ export abstract class JobControlFunctions extends SourceFunctions {
   withSignal<T>(signal: AbortSignal, body: () => T): T {
     const call = this.engine.call("withSignal");
     call.require(signal instanceof AbortSignal, "Expected an AbortSignal", signal);
-    return this.engine.control.withSignal(signal, call.fn(body));
+    return this.engine.control.withSignal(signal, call.procedure(body));
   }
 
   /** Cancels one job, by the id that listeners are told. Its action rejects. */

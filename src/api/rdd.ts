@@ -1,3 +1,4 @@
+import { refuseExtraArguments } from "./rdd/extra-arguments.ts";
 import { SaveFunctions } from "./rdd/saving.ts";
 
 /**
@@ -13,3 +14,5 @@ import { SaveFunctions } from "./rdd/saving.ts";
  * console.log(await counts.take(5));
  */
 export class RDD<out T> extends SaveFunctions<T> {}
+
+refuseExtraArguments(RDD.prototype);

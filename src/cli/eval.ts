@@ -1,8 +1,11 @@
+import { compileFunction } from "node:vm";
 import type { SparkContext } from "../api/context.ts";
 import { Evaluator } from "./evaluate/evaluator.ts";
 import { tell } from "./messages.ts";
 import type { PrintOptions } from "./options.ts";
 import { runAndPrint, runToEnd } from "./run-to-end.ts";
+
+const NAME = "<eval>";
 
 /** `vonk eval`: prints the value of a one-liner, in which `lines` is the files or standard input. */
 export function evalCommand(text: string, files: string[], options: PrintOptions): Promise<void> {
@@ -12,10 +15,13 @@ export function evalCommand(text: string, files: string[], options: PrintOptions
 async function valueOf(text: string, files: string[], sc: SparkContext): Promise<unknown> {
   const given: Record<string, unknown> = { sc };
   // Made only if it is named, so that otherwise the user's RDDs count from 0.
-  if (/\blines\b/.test(text)) given.lines = sc.textFile(files.length > 0 ? files : "-");
-  else if (files.length > 0) {
+  if (/\blines\b/.test(text)) {
+    // Its call site is then the one-liner, and no line of vonk's.
+    const read = compileFunction("return sc.textFile(path)", ["sc", "path"], { filename: NAME });
+    given.lines = read(sc, files.length > 0 ? files : "-");
+  } else if (files.length > 0) {
     tell("warning", `${files[0]} is not read, since the expression does not use lines.`);
   }
-  const { value } = await new Evaluator(given).evaluate(text, { fileName: "<eval>", firstLine: 1 });
+  const { value } = await new Evaluator(given).evaluate(text, { fileName: NAME, firstLine: 1 });
   return value;
 }

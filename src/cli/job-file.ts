@@ -25,8 +25,10 @@ export async function loadJobFile(path: string, args: string[]): Promise<JobFunc
   }
   await once(process, "beforeExit");
   if (!hasMadeContext() && isMeantAsJob(readFileSync(path, "utf8"), exported)) {
+    const name = Object.keys(exported).findLast((key) => typeof exported[key] === "function");
+    const fix = name ? `If ${name} is the job, add: export default ${name}` : `Write: ${JOB_FORM}`;
     throw new SparkException(
-      `${basename(path)} has no default export and made no SparkContext, so nothing ran. Write: ${JOB_FORM}`,
+      `${basename(path)} has no default export and made no SparkContext, so nothing ran. ${fix}`,
     );
   }
   return undefined;

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SparkContext } from "../api/context.ts";
-import { activeContexts, hasMadeContext } from "../api/contexts.ts";
+import { activeContexts } from "../api/contexts.ts";
 import { SparkException } from "../records/errors.ts";
 import { EXIT, exitAfterOutput } from "./exit.ts";
 import { fail, onUncaughtError } from "./failure.ts";
-import { JOB_FORM } from "./job-file.ts";
+import { hintAbout, runningActions } from "./hints.ts";
 import { tell } from "./messages.ts";
 import type { PrintOptions } from "./options.ts";
 import { printResult } from "./print-result.ts";
@@ -49,19 +49,6 @@ async function finishForgottenActions(): Promise<void> {
   if (site === undefined) return;
   tell("hint", `${site} is still running after the job has returned. Put await before it.`);
   while (runningActions().length > 0) await sleep(POLL_MS);
-}
-
-function runningActions(): string[] {
-  return activeContexts().flatMap(({ engine }) => [...engine.unsettled].map(({ site }) => site));
-}
-
-function hintAbout(error: unknown): string | undefined {
-  if (error instanceof ReferenceError && error.message === "sc is not defined") {
-    return hasMadeContext() ? undefined : `A job gets sc as an argument: ${JOB_FORM}`;
-  }
-  const site = runningActions().at(-1);
-  if (!(error instanceof TypeError) || site === undefined) return undefined;
-  return `${site} gives a promise, and was still running. Is an await missing before it?`;
 }
 
 /** Node ends a process that has nothing left to wait for, and would call that a success. */

@@ -41,4 +41,9 @@ describe("vonk eval", () => {
     );
     expect(status).to.equal(1);
   });
+
+  it("names the one-liner as the place where a file could not be read", async () => {
+    const { stderr } = await vonk(["eval", "lines", "nope.txt"]);
+    expect(stderr).to.match(/^error: textFile at <eval>:1: Input path does not exist/);
+  });
 });

@@ -102,6 +102,26 @@ describe("vonk submit", () => {
       /^error: TypeError: .*join is not a function\n {4}at .*job\.ts:2:\d+\nhint: collect at job.ts:2 gives a promise.*\n$/,
     ],
     [
+      "a save that is read before it has ended",
+      `export default (sc) => { sc.range(0, 3).saveAsTextFile("out");\n return sc.textFile("out").getNumPartitions(); }`,
+      /^error: .*does not exist.*\n(.*\n)*hint: saveAsTextFile at job.ts:1 gives a promise.*\n$/,
+    ],
+    [
+      "an array's method on an RDD",
+      "export default (sc) => sc.range(0, 3).forEach(console.log)",
+      /\nhint: An RDD has no forEach. On one, use foreach.\n$/,
+    ],
+    [
+      "a package that is not installed",
+      `import pad from "@acme/pad/left.js"; export default () => pad("a")`,
+      /\nhint: .*npm install @acme\/pad\n$/,
+    ],
+    [
+      "a default import of vonk",
+      `import vonk from "vonk"; export default vonk.defineJob(() => 1)`,
+      /\nhint: Import by name.*\n$/,
+    ],
+    [
       "a missing input",
       `export default (sc) =>\n sc.textFile("nope.txt")\n .map(String)`,
       /^error: textFile at job.ts:2: Input path does not exist: .*nope.txt\n$/,
@@ -114,7 +134,7 @@ describe("vonk submit", () => {
     [
       "no default export",
       "export const job = () => 1",
-      /^error: job.ts has no default export.*\n$/,
+      /^error: job.ts has no default export.*add: export default job\n$/,
     ],
     [
       "a default export that is no function",

@@ -94,6 +94,7 @@ describe("the manual's TypeScript", () => {
       { args: ["reviews.jsonl"], prints: ["good"] },
       { then: "return years", prints: ["2025"] },
       { then: "return blank.value", prints: ["0"] },
+      { prints: ["4950"] },
     ],
   };
 

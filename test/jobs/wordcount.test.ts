@@ -30,6 +30,12 @@ describe("jobs/wordcount.ts", () => {
     ]);
   });
 
+  it("counts every file that it is given", async () => {
+    const files = { "a.txt": "x y", "b.txt": "y" };
+    const { stdout } = await vonk(["submit", JOB, "a.txt", "b.txt"], { files });
+    expect(lines(stdout).sort()).to.deep.equal(["x,1", "y,2"]);
+  });
+
   it("counts piped text", async () => {
     const { stdout, stderr } = await vonk(["submit", JOB], { input: readFileSync(SAMPLE) });
     expect(lines(stdout).sort()).to.deep.equal(COUNTS);

@@ -52,7 +52,14 @@ export class Call {
     this.fail(`${rule}, but got ${describe(value)}.${hint}`);
   }
 
+  /** A function whose result is used. */
   fn<F>(f: F): F {
+    this.engine.functions.warnIfReturnIsMissing(this.procedure(f), this.site);
+    return f;
+  }
+
+  /** A function that may be there only for what it does. */
+  procedure<F>(f: F): F {
     this.require(typeof f === "function", "Expected a function", f);
     return f;
   }

@@ -83,7 +83,12 @@ export async function takeExtremes<T>(
   comparator: Comparator<T> | undefined,
 ): Promise<T[]> {
   const { call } = action;
-  if (comparator !== undefined) call.fn(comparator);
+  if (comparator !== undefined && call.fn(comparator).length === 1) {
+    call.fail(
+      "Expected a comparator of two records, not a function that gives a key. " +
+        "Write (a, b) => key(a) - key(b), or use sortBy(key) and take.",
+    );
+  }
   if (call.count("The number of records", count) === 0) return [];
   const job = action.prepare(lineage, [steps.summary("extremes", count, largest, comparator)]);
   const best = extremes(undefined, count, largest, comparator);

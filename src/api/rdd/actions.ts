@@ -41,6 +41,16 @@ export abstract class ActionFunctions<out T> extends JoinFunctions<T> {
     return this.toLocalIterator();
   }
 
+  /**
+   * Without this, `Array.from(rdd)` would be empty.
+   * @internal
+   */
+  [Symbol.iterator](): never {
+    return this.engine
+      .call("iteration")
+      .fail("An RDD's records are not in the driver. Use for await, or await rdd.collect().");
+  }
+
   /** How many records there are. */
   count(): Promise<number> {
     return this.act("count", async (action) => {
@@ -155,7 +165,7 @@ export abstract class ActionFunctions<out T> extends JoinFunctions<T> {
   foreach(f: (record: T) => unknown): Promise<void> {
     return this.act("foreach", async (action) => {
       await action
-        .prepare(this.lineage, [steps.flow("foreach", action.call.fn(f))])
+        .prepare(this.lineage, [steps.flow("foreach", action.call.procedure(f))])
         .results({ delivery: "once" });
     });
   }
@@ -163,7 +173,7 @@ export abstract class ActionFunctions<out T> extends JoinFunctions<T> {
   /** Calls `f` once for each partition, in the executors. If it returns a promise, that is awaited. */
   foreachPartition(f: (records: IterableIterator<T>) => unknown): Promise<void> {
     return this.act("foreachPartition", async (action) => {
-      const step = steps.partition("foreachPartition", action.call.fn(f));
+      const step = steps.partition("foreachPartition", action.call.procedure(f));
       await action.prepare(this.lineage, [step]).results({ delivery: "once" });
     });
   }

@@ -65,10 +65,7 @@ export function rewrite(code: string, rules: ActionRules): Rewritten {
   const last = statements.at(-1);
   return {
     body: hoisted.join("") + applyEdits(code, edits),
-    declared: [
-      ...[...statements, ...innerVars].flatMap(namesIn),
-      ...statements.flatMap(plainlyAssigned),
-    ],
+    declared: [...[...statements, ...innerVars].flatMap(namesIn), ...plainlyAssigned(tree)],
     assigned: last?.type === "VariableDeclaration" ? namesIn(last) : [],
     fromPackages,
   };
@@ -81,11 +78,13 @@ function declarationIn(statement: Ast.AnyNode): Ast.AnyNode | undefined {
 }
 
 /** At a prompt, `x = 5` needs no `let`. */
-function plainlyAssigned(statement: Ast.AnyNode | undefined): string[] {
-  const expression = statement?.type === "ExpressionStatement" ? statement.expression : undefined;
-  if (expression?.type !== "AssignmentExpression" || expression.operator !== "=") return [];
-  const { left } = expression;
-  return left.type === "Identifier" && !(left.name in globalThis) ? [left.name] : [];
+function plainlyAssigned({ scopes }: Tree): string[] {
+  return scopes
+    .globalScope!.through.filter(
+      (use) => use.isWriteOnly() && use.from.variableScope.type === "module",
+    )
+    .map(({ identifier }) => identifier.name)
+    .filter((name) => !(name in globalThis));
 }
 
 function isPackageImport(statement: Ast.AnyNode | undefined): boolean {

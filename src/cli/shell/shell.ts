@@ -9,6 +9,7 @@ import { errorText } from "../error-text.ts";
 import { Evaluator, type Outcome } from "../evaluate/evaluator.ts";
 import { forgetCompiler, isUnfinished } from "../evaluate/syntax.ts";
 import { onUncaughtError } from "../failure.ts";
+import { hintAbout } from "../hints.ts";
 import { remark, tell } from "../messages.ts";
 import { stopAndExit } from "../run-to-end.ts";
 import { VERSION } from "../../api/version.ts";
@@ -119,7 +120,7 @@ class Shell {
     } catch (error) {
       // Over the ^C that the terminal has echoed.
       if (signal.aborted) remark("\r\x1b[Kcancelled");
-      else tell("error", errorText(error));
+      else report(error);
     } finally {
       this.running = undefined;
     }
@@ -144,6 +145,12 @@ class Shell {
     forgetCompiler();
     for (const context of activeContexts()) context.cancelAllJobs();
   }
+}
+
+function report(error: unknown): void {
+  tell("error", errorText(error));
+  const hint = hintAbout(error);
+  if (hint !== undefined) tell("hint", hint);
 }
 
 /** A statement that begins with a dot applies to the last result. */

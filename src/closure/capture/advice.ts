@@ -4,12 +4,12 @@ import { TRAVEL } from "../../records/travel.ts";
 import { isNodeGlobal } from "../addresses.ts";
 import { isObject } from "../hooks.ts";
 import { advance, knownScripts, placeOf, type Script } from "../scripts.ts";
-import { ancestorsOf } from "../syntax/tree.ts";
+import { ancestorsOf, rootOf } from "../syntax/tree.ts";
 import { treeOf } from "./declarations.ts";
 import type { Binding } from "./functions.ts";
 import { isUsersVariable, type Trail, type VariableTrail, whereUsed } from "./refusal.ts";
 import { positionIn } from "./sources.ts";
-import { importedPackage, importOf, rootOf, textOf, topLevelVariables } from "./top-level.ts";
+import { importedPackage, importOf, textOf, topLevelVariables } from "./top-level.ts";
 import type { Walk } from "./walk.ts";
 
 /** Spark's threshold for the same advice. */

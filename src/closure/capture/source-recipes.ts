@@ -12,20 +12,13 @@ import { internalSlots } from "../inspector.ts";
 import { exportsOf } from "../modules.ts";
 import { packageOf } from "../owners.ts";
 import { knownScripts, type Script } from "../scripts.ts";
-import { ancestorsOf, contains, isFunction } from "../syntax/tree.ts";
+import { ancestorsOf, contains, isFunction, rootOf } from "../syntax/tree.ts";
 import { treeOf } from "./declarations.ts";
 import { firstDifference } from "./likeness.ts";
 import { isCompiledImport } from "./compiled-imports.ts";
 import { isUsersVariable, type Trail } from "./refusal.ts";
 import { holdsHandle } from "./remaking.ts";
-import {
-  type Import,
-  importedPackage,
-  importOf,
-  rootOf,
-  textOf,
-  topLevelVariables,
-} from "./top-level.ts";
+import { type Import, importedPackage, importOf, textOf, topLevelVariables } from "./top-level.ts";
 import type { Walk } from "./walk.ts";
 
 type Recipe = () => unknown;

@@ -45,10 +45,3 @@ export function importedPackage(specifier: string): string | undefined {
 export function textOf(script: Script, { start, end }: AnyNode): string {
   return script.source!.slice(start, end);
 }
-
-/** The variable that a chain of calls and members starts from. */
-export function rootOf(node: AnyNode): AnyNode {
-  if (node.type === "MemberExpression") return rootOf(node.object);
-  if (node.type === "CallExpression" || node.type === "NewExpression") return rootOf(node.callee);
-  return node.type === "SequenceExpression" ? rootOf(node.expressions.at(-1)!) : node;
-}

@@ -3,6 +3,7 @@ import type { AnyNode, Identifier } from "acorn";
 import type { Reference } from "eslint-scope";
 import { HOOKS } from "../hooks.ts";
 import { type ClassSyntax, readClass } from "./class-syntax.ts";
+import { lacksReturn } from "./missing-return.ts";
 import { privateNames } from "./private-members.ts";
 import { findReport, type Report } from "./reports.ts";
 import {
@@ -39,6 +40,8 @@ export interface FunctionSyntax {
   readonly variables: readonly FreeVariable[];
   readonly usesThis: boolean;
   readonly usesSuper: boolean;
+  /** It works out a value, but does not return it. */
+  readonly lacksReturn: boolean;
   /** Those that it uses but does not declare. */
   readonly privateNames: readonly string[];
   /** Something that no copy of the function could do. */
@@ -125,6 +128,7 @@ function read(text: string, form: FunctionSyntax["form"]): FunctionSyntax | unde
     variables,
     usesThis: nodes.some((node) => node.type === "ThisExpression" && isOuter(node)),
     usesSuper: nodes.some((node) => node.type === "Super" && isOuter(node)),
+    lacksReturn: lacksReturn(tree, root),
     privateNames: undeclaredPrivateNames(tree, nodes),
     obstacle: callsEval ? "eval" : names.includes("arguments") ? "arguments" : obstacle,
     fileParts: [...fileParts],

@@ -93,3 +93,10 @@ export function ancestorsOf(tree: Tree, node: AnyNode): AnyNode[] {
   for (let link = tree.parentOf(node); link; link = tree.parentOf(link)) ancestors.push(link);
   return ancestors;
 }
+
+/** The variable that a chain of calls and members starts from. */
+export function rootOf(node: AnyNode): AnyNode {
+  if (node.type === "MemberExpression") return rootOf(node.object);
+  if (node.type === "CallExpression" || node.type === "NewExpression") return rootOf(node.callee);
+  return node.type === "SequenceExpression" ? rootOf(node.expressions.at(-1)!) : node;
+}

@@ -85,12 +85,12 @@ class CsvReader implements RecordReader {
       );
     }
     const model = option === true ? "the header" : option ? "the header option" : "the first row";
-    return (
-      `the row has ${rows.width} ${rows.width === 1 ? "cell" : "cells"}, but ${model} has ` +
-      `${columnCount}. A cell that holds the delimiter, ${JSON.stringify(header.delimiter)}, ` +
-      "needs quotes, with no space before them; if that is not the file's delimiter, pass the " +
-      `delimiter option. ${titleHint}`
-    );
+    const cells = `${rows.width} ${rows.width === 1 ? "cell" : "cells"}`;
+    const delimiterHint =
+      `A cell that holds the delimiter, ${JSON.stringify(header.delimiter)}, needs quotes, with ` +
+      "no space before them; if that is not the file's delimiter, pass the delimiter option.";
+    const hints = columnCount === 1 ? [titleHint, delimiterHint] : [delimiterHint, titleHint];
+    return `the row has ${cells}, but ${model} has ${columnCount}.\n${hints.join("\n")}`;
   }
 
   private warnIfHeader(): void {

@@ -22,10 +22,10 @@ export function parseExactJson(json: string): unknown {
 export function toExactJson(record: unknown, call: string): string {
   const line = toJson(record);
   if (!SUSPECT.test(line)) return line;
-  const unusual = unusualNumbers(record, []);
+  const unusual = unusualValues(record, []);
   if (unusual.length === 0) return line;
 
-  const lost = unusual.find((number) => !Number.isFinite(number));
+  const lost = unusual.find((value) => !Number.isFinite(value));
   if (lost !== undefined) {
     throw new SparkException(
       `${call}: JSON has no ${lost}, which ${describe(record)} holds. ` +
@@ -39,13 +39,15 @@ export function toExactJson(record: unknown, call: string): string {
   );
 }
 
-/** Collects NaN and the numbers past 2^53, the infinities among them. */
-function unusualNumbers(value: unknown, found: number[]): number[] {
+/** Collects NaN, invalid Dates, and the numbers past 2^53, the infinities among them. */
+function unusualValues(value: unknown, found: (number | Date)[]): (number | Date)[] {
   if (typeof value === "number") {
     if (!(Math.abs(value) <= Number.MAX_SAFE_INTEGER)) found.push(value);
+  } else if (value instanceof Date) {
+    if (Number.isNaN(value.getTime())) found.push(value);
   } else if (typeof value === "object" && value !== null && !("toJSON" in value)) {
     const items = value instanceof Map || value instanceof Set ? value : Object.values(value);
-    for (const item of items) unusualNumbers(item, found);
+    for (const item of items) unusualValues(item, found);
   }
   return found;
 }

@@ -33,6 +33,14 @@ describe("a wrong argument", () => {
     [() => numbers.mapAsync(async (x) => x, 4), "mapAsync", "concurrency"],
     [() => numbers.sortBy((a, b) => a - b), "sortBy", "comparator"],
     [() => numbers.union([1]), "union", "[ 1 ]"],
+    [() => numbers.union(numbers, numbers), "union", "sc.union("],
+    [() => numbers.reduce((a, b) => a + b, 0), "reduce", "no use for 0. To start from a value"],
+    [() => numbers.count((x) => x > 4), "count", "filter(f)"],
+    [() => numbers.first(3), "first", "take(n)"],
+    [() => numbers.sum((x) => x * x), "sum", "map(f)"],
+    [() => numbers.top(1, (x) => -x), "top", "not a function that gives a key"],
+    [() => pairs.max(([, value]) => value), "max", "not a function that gives a key"],
+    [() => Array.from(numbers), "iteration", "for await"],
     [() => numbers.take(-1), "take", "-1"],
     [() => numbers.take(), "take", "undefined"],
     [() => numbers.persist("disk"), "persist", "'disk'"],
@@ -59,6 +67,11 @@ describe("a wrong argument", () => {
         .and.include(value);
     });
   }
+
+  it("is not one that is undefined, or optional", async () => {
+    expect(await numbers.count(undefined)).to.equal(10);
+    expect(await numbers.top(2, (a, b) => b - a)).to.eql([0, 1]);
+  });
 
   it("is an RDD of another context", () =>
     withContext({}, (other) => {

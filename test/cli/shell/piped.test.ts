@@ -152,4 +152,16 @@ describe("vonk shell with piped input", () => {
     expect(errors[4]).to.match(/^Cannot load nope.ts/);
     expect(errors[5]).to.match(/^Syntax error at <console>:9:3: Unexpected end of file/);
   });
+
+  it("needs no let for a loop's variable or a pattern, but for a function's own", async () => {
+    const input = [
+      "for (i = 0; i < 3; i++);",
+      "void ([a, { b }] = [i, { b: 2 }])",
+      "a + b",
+      "(() => { c = 1 })()",
+    ].join("\n");
+    const { stdout, stderr } = await vonk(["shell"], { input });
+    expect(stdout).to.equal("5\n");
+    expect(stderr).to.include("c is not defined");
+  });
 });

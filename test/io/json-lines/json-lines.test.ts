@@ -137,6 +137,8 @@ describe("writing JSON Lines", () => {
 
   it("refuses a number that JSON would turn into null", async () => {
     expect(await refusal(save("jsonLines", [[{ mean: NaN }]]))).to.include("JSON has no NaN");
+    const undated = [[{ at: new Date("soon") }]];
+    expect(await refusal(save("jsonLines", undated))).to.include("JSON has no Invalid Date");
     expect(await refusal(save("jsonLines", [[[-Infinity]]]))).to.include("no -Infinity");
   });
 });
