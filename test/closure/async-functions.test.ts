@@ -153,8 +153,8 @@ describe("async functions that call an HTTP server", () => {
       reduce: () => numbers.reduce(later),
       fold: () => numbers.fold(0, later),
       aggregate: () => numbers.aggregate(0, later, later),
-      top: () => numbers.top(1, later),
-      max: () => numbers.max(later),
+      top: () => numbers.top(1, async (a, b) => a - b),
+      max: () => numbers.max(async (a, b) => a - b),
     };
     for (const [name, use] of Object.entries(uses)) {
       expect(await use().catch((error) => error.message), name)

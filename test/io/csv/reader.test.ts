@@ -192,7 +192,7 @@ describe("reading CSV", () => {
     const content = 'a,b\n"1\n",2\n\nshort\n3,4\nfar,too,long\n';
 
     it("is refused with its true line", () => {
-      refuses(content, /^input, line 5: the row has 1 cell, but the header has 2\..*onBadRecord/);
+      refuses(content, /^input, line 5: the row has 1 cell, but the header has 2\..*onBadRecord/s);
     });
 
     it("is counted and passed over on request", () => {
