@@ -1,14 +1,15 @@
 // Bundles src/ into dist/. Node loads a few bundles several times faster than a file for each
 // module, and every run pays for loading twice: in the driver and in each executor.
 import { build } from "esbuild";
-import { cpSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 
 /** Each becomes dist/<name>.js. All bundles lie in that one folder, so they find each other by name. */
 const entryPoints = {
-  index: "src/index.ts",
+  exports: "src/index.ts",
+  "running-copy": "src/closure/running-copy.ts",
   cli: "src/cli/main.ts",
   "guard-thread": "src/cli/guard/guard-thread.ts",
   "loader-hooks": "src/cli/loader/hooks-thread.ts",
@@ -45,9 +46,10 @@ await build({
   logLevel: "warning",
 });
 
-await build({
+const { metafile } = await build({
   absWorkingDir: root,
   entryPoints,
+  metafile: true,
   outdir: "dist",
   bundle: true,
   splitting: true,
@@ -57,3 +59,14 @@ await build({
   packages: "external",
   logLevel: "warning",
 });
+
+// The package's entry point. An ES module has to name each export that it passes on.
+const names = metafile.outputs["dist/exports.js"].exports.join(", ");
+writeFileSync(
+  new URL("index.js", dist),
+  `import * as own from "./exports.js";
+import { runningExports } from "./running-copy.js";
+
+export const { ${names} } = runningExports(own);
+`,
+);

@@ -98,6 +98,19 @@ describe("the tarball", () => {
       });
       expect(await run(project, vonk, "submit", "packages.ts")).to.equal("0,0\n1,1\n");
     });
+
+    it("takes a partitioner that such a package made", async () => {
+      writeFiles(project, {
+        "node_modules/halves/package.json": `{ "type": "module", "exports": "./index.js" }`,
+        "node_modules/halves/index.js": `import { HashPartitioner } from "vonk"; export const halves = new HashPartitioner(2);`,
+        "halves.ts": `
+          import { halves } from "halves";
+          import { defineJob } from "vonk";
+          export default defineJob((sc) =>
+            sc.range(0, 4).keyBy((n) => n).partitionBy(halves).values().glom());`,
+      });
+      expect(await run(project, vonk, "submit", "halves.ts")).to.equal("0,2\n1,3\n");
+    });
   });
 });
 

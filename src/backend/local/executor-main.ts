@@ -1,6 +1,7 @@
 /** The program of a local executor. Its arguments are the driver's process id and its memory cap. */
 import { writeSync } from "node:fs";
 import { Socket } from "node:net";
+import { becomeRunningCopy } from "../../closure/running-copy.ts";
 import { useFilesDirectory } from "../../task/spark-files.ts";
 import { frameReader, toFrame } from "../frames.ts";
 import { relayOutput } from "../relay-output.ts";
@@ -11,6 +12,7 @@ import { SELF, startWatchdog } from "./watchdog.ts";
 
 const [driverPid, memory] = process.argv.splice(2).map(Number);
 startWatchdog(driverPid, memory);
+becomeRunningCopy();
 
 function die(): void {
   process.kill(SELF, "SIGKILL");

@@ -13,8 +13,9 @@ import { MessageChannel } from "node:worker_threads";
 import "../../closure/environment.ts";
 import { type CompilingModule, runAs } from "../../closure/modules.ts";
 import { ownerOf } from "../../closure/owners.ts";
+import { becomeRunningCopy, VONK_URL } from "../../closure/running-copy.ts";
 import type { Answer } from "./hooks-thread.ts";
-import { completeSpecifier, isUsersCode, needsLoader, VONK_URL } from "./resolution.ts";
+import { completeSpecifier, isUsersCode, needsLoader } from "./resolution.ts";
 import { transform, type Transformed, transformKeepingLines, transformSync } from "./transform.ts";
 
 type Resolve = (request: string, parent?: Module, ...rest: unknown[]) => string;
@@ -143,6 +144,7 @@ function hookInAnotherThread(): void {
 function hookRequire(): void {
   if (hasHookedRequire) return;
   hasHookedRequire = true;
+  becomeRunningCopy();
   process.setSourceMapsEnabled(true);
   const internals = Module as unknown as { _resolveFilename: Resolve };
   const resolve = internals._resolveFilename;

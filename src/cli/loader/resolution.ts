@@ -3,9 +3,7 @@ import { statSync } from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { LoadHookContext } from "node:module";
 import { ownerOf } from "../../closure/owners.ts";
-
-/** The running copy, which lies beside this bundle. */
-export const VONK_URL = new URL("./index.js", import.meta.url).href;
+import { VONK_URL } from "../../closure/running-copy.ts";
 
 const ENDINGS = [".ts", ".tsx", ".mts", ".js", ".mjs", ".cjs", ".json", "/index.ts", "/index.js"];
 

@@ -7,7 +7,7 @@ import { toUrl } from "../../closure/owners.ts";
 import { applyEdits, parse, type Tree } from "../../closure/syntax/tree.ts";
 import { SparkException } from "../../records/errors.ts";
 import { markScript, marksFor } from "./marks.ts";
-import { VONK_URL } from "./resolution.ts";
+import { VONK_URL } from "../../closure/running-copy.ts";
 import { onOriginalLines } from "./original-lines.ts";
 
 export interface Transformed {
