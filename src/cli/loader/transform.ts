@@ -4,10 +4,10 @@ import { basename, extname, isAbsolute } from "node:path";
 import type { Message, TransformOptions, TransformResult } from "esbuild";
 import { hooks } from "../../closure/hooks.ts";
 import { toUrl } from "../../closure/owners.ts";
+import { VONK_URL } from "../../closure/running-copy.ts";
 import { applyEdits, parse, type Tree } from "../../closure/syntax/tree.ts";
 import { SparkException } from "../../records/errors.ts";
 import { markScript, marksFor } from "./marks.ts";
-import { VONK_URL } from "../../closure/running-copy.ts";
 import { onOriginalLines } from "./original-lines.ts";
 
 export interface Transformed {
