@@ -46,6 +46,13 @@ await build({
   logLevel: "warning",
 });
 
+await build({
+  absWorkingDir: root,
+  entryPoints: ["src/backend/local/executor-start.cts"],
+  outfile: "dist/executor-start.cjs",
+  logLevel: "warning",
+});
+
 const { metafile } = await build({
   absWorkingDir: root,
   entryPoints,

@@ -1,6 +1,7 @@
 /** The program of a local executor. Its arguments are the driver's process id and its memory cap. */
 import { writeSync } from "node:fs";
 import { Socket } from "node:net";
+import { setFlagsFromString } from "node:v8";
 import { becomeRunningCopy } from "../../closure/running-copy.ts";
 import { useFilesDirectory } from "../../task/spark-files.ts";
 import { frameReader, toFrame } from "../frames.ts";
@@ -11,8 +12,17 @@ import { TaskRunner } from "./task-runner.ts";
 import { SELF, startWatchdog } from "./watchdog.ts";
 
 const [driverPid, memory] = process.argv.splice(2).map(Number);
-startWatchdog(driverPid, memory);
+startWatchdog(driverPid, memory).once("online", optimiseLater);
 becomeRunningCopy();
+
+/**
+ * Node 20 optimises so eagerly that a short job spends a quarter of its processor time compiling
+ * code that it will not run again. This makes it wait nine times as long; later V8s lack the flag.
+ * Set before the watchdog has started, it would undo the gain of executor-start.cts.
+ */
+function optimiseLater(): void {
+  if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=600000");
+}
 
 function die(): void {
   process.kill(SELF, "SIGKILL");

@@ -8,13 +8,6 @@ import { defaultExecutorMemory, usableCores } from "./machine.ts";
 const HEAP_SHARE = 0.75;
 /** A task nests a few calls for each RDD that it cannot fuse. Systems give a program 8 MB. */
 const STACK_KILOBYTES = 7000;
-/**
- * Node 20 optimises so eagerly that a short job spends a quarter of its processor time compiling
- * code that it will not run again. This makes it wait nine times as long. Later V8s lack the flag.
- */
-const LATE_OPTIMISING = process.versions.node.startsWith("20.")
-  ? ["--interrupt-budget=600000"]
-  : [];
 const PRELAUNCHED = 2;
 /** Where there are process groups, an executor leads one, so that its commands end with it. */
 export const HAS_PROCESS_GROUPS = process.platform !== "win32";
@@ -51,11 +44,10 @@ function keyOf({ memory, env }: LaunchOptions): string {
 
 function spawnExecutor({ memory, env }: LaunchOptions): ChildProcess {
   const heapMegabytes = Math.floor((memory * HEAP_SHARE) / 1024 ** 2);
-  const script = fileURLToPath(new URL("./executor.js", import.meta.url));
+  const script = fileURLToPath(new URL("./executor-start.cjs", import.meta.url));
   const args = [
     `--max-old-space-size=${heapMegabytes}`,
     `--stack-size=${STACK_KILOBYTES}`,
-    ...LATE_OPTIMISING,
     script,
     String(process.pid),
     String(memory),

@@ -30,8 +30,10 @@ const WATCH = `
 `;
 
 /** Ends the executor when its driver has died, or when it has outgrown its memory cap. */
-export function startWatchdog(driverPid: number, memory: number): void {
+export function startWatchdog(driverPid: number, memory: number): Worker {
   const maxBytes = Math.max(LEAST_TOLERATED, memory * TOLERATED_SHARE);
   const workerData = { driverPid, self: SELF, maxBytes, lastWords: `${OVER_MEMORY_CAP}\n` };
-  new Worker(WATCH, { eval: true, workerData, execArgv: [], env: {} }).unref();
+  const thread = new Worker(WATCH, { eval: true, workerData, execArgv: [], env: {} });
+  thread.unref();
+  return thread;
 }
