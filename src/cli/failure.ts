@@ -4,12 +4,16 @@ import { tell } from "./messages.ts";
 
 let hasFailed = false;
 
+export function tellError(error: unknown, hint?: string): void {
+  tell("error", errorText(error));
+  if (hint !== undefined) tell("hint", hint);
+}
+
 /** Reports an error and ends the process. Only the first is shown, as the rest follow from it. */
 export function fail(error: unknown, hint?: string): void {
   if (hasFailed) return;
   hasFailed = true;
-  tell("error", errorText(error));
-  if (hint !== undefined) tell("hint", hint);
+  tellError(error, hint);
   exitAfterOutput(error instanceof UsageError ? EXIT.usage : EXIT.failed);
 }
 

@@ -5,12 +5,11 @@ import { activeContexts } from "../../api/contexts.ts";
 import { RDD } from "../../api/rdd.ts";
 import { styled } from "../../console/colour.ts";
 import { SparkException } from "../../records/errors.ts";
-import { errorText } from "../error-text.ts";
 import { Evaluator, type Outcome } from "../evaluate/evaluator.ts";
 import { forgetCompiler, isUnfinished } from "../evaluate/syntax.ts";
-import { onUncaughtError } from "../failure.ts";
+import { onUncaughtError, tellError } from "../failure.ts";
 import { hintAbout } from "../hints.ts";
-import { remark, tell } from "../messages.ts";
+import { remark } from "../messages.ts";
 import { stopAndExit } from "../run-to-end.ts";
 import { VERSION } from "../../api/version.ts";
 import { complete } from "./completion.ts";
@@ -61,7 +60,7 @@ class Shell {
   }
 
   async run(): Promise<void> {
-    onUncaughtError((error) => this.input.interject(() => tell("error", errorText(error))));
+    onUncaughtError((error) => this.input.interject(() => tellError(error)));
     if (this.isInteractive) {
       process.on("SIGINT", () => this.cancel());
       this.greet();
@@ -120,7 +119,7 @@ class Shell {
     } catch (error) {
       // Over the ^C that the terminal has echoed.
       if (signal.aborted) remark("\r\x1b[Kcancelled");
-      else report(error);
+      else tellError(error, hintAbout(error));
     } finally {
       this.running = undefined;
     }
@@ -145,12 +144,6 @@ class Shell {
     forgetCompiler();
     for (const context of activeContexts()) context.cancelAllJobs();
   }
-}
-
-function report(error: unknown): void {
-  tell("error", errorText(error));
-  const hint = hintAbout(error);
-  if (hint !== undefined) tell("hint", hint);
 }
 
 /** A statement that begins with a dot applies to the last result. */
