@@ -52,7 +52,11 @@ export class OutputCommitter {
       throw new SparkException(`${call} needs the path to save to, but got ${describe(path)}.`);
     }
     this.options = prepareWrite(call, format, path, options);
-    this.protocol = systems.commitProtocol(path, this.options.overwrite ?? false);
+    const { overwrite, singleFile } = this.options;
+    this.protocol = systems.commitProtocol(path, {
+      mode: overwrite ? "overwrite" : "new",
+      singleFile,
+    });
     this.doing = `save to ${this.protocol.target}`;
   }
 
@@ -81,12 +85,8 @@ export class OutputCommitter {
           const name = `part-${String(partition).padStart(5, "0")}${encoder.extension}`;
           files.set(name, fileOf(part));
         }
-        const note = Buffer.from(encoder.noteOf?.(shared) ?? "");
-        files.set(
-          "_SUCCESS",
-          this.stage(staging, (sink) => sink.write(note)),
-        );
-        this.protocol.commitJob(files);
+        const summary = encoder.noteOf?.(shared) ?? "";
+        this.protocol.commitJob({ files, settle: () => ({ summary, replaced: [] }) });
       }
       return encoder.noticeOf?.(layouts);
     } catch (error) {

@@ -92,8 +92,8 @@ describe("the manual's TypeScript", () => {
     ],
     "docs/command.md": [{ args: ["book.txt"], prints: COUNTS }],
     "docs/from-spark.md": [{ prints: ["a,2"] }],
-    "docs/files.md": [
-      { writes: ["totals.csv", "country,total\nnl,5.5\n"] },
+    "docs/files.md": [{ writes: ["totals.csv", "country,total\nnl,5.5\n"] }],
+    "docs/saving.md": [
       {
         then: `return sc.parquet("orders.parquet").map((it) => [it.id, it.tags])`,
         prints: [`1,["a"]`],

@@ -1,5 +1,15 @@
+import { basename } from "node:path";
 import { SparkException } from "../../common/errors.ts";
-import { inside } from "../fs/paths.ts";
+import type { FileSystem } from "../fs/file-system.ts";
+import { inside, parentOf } from "../fs/paths.ts";
+
+/** What a save does to existing output: refuses it, replaces it or some partitions, or adds to it. */
+export type SaveMode = "new" | "overwrite" | "partitions" | "append";
+
+export interface CommitOptions {
+  readonly mode: SaveMode;
+  readonly singleFile?: boolean;
+}
 
 /**
  * How the output of one save appears at its target all at once. Tasks create files in the staging
@@ -15,12 +25,34 @@ export interface CommitProtocol {
   cleanupJob(): void;
 }
 
-/** The path of one staged file, or the staged path for each name in the output folder. */
-export type StagedOutput = string | ReadonlyMap<string, string>;
+/** The path of one staged file, or a folder of them. */
+export type StagedOutput = string | StagedFolder;
+
+export interface StagedFolder {
+  /** The staged path for each name in the target, such as `day=1/part-00000`. */
+  readonly files: ReadonlyMap<string, string>;
+  /**
+   * Call it while other saves are locked out, before anything changes. It reads the target again,
+   * and throws if the files do not fit what another save has put there.
+   */
+  settle(): Settlement;
+}
+
+export interface Settlement {
+  /** The content of `_SUCCESS`. The save is committed once that file has it. */
+  readonly summary: string;
+  /** The names of the old files to remove, in the mode "partitions". */
+  readonly replaced: readonly string[];
+}
+
+export const SUCCESS = "_SUCCESS";
+export const STAGING_PREFIX = ".vonk-staging-";
+export const LOCK_PREFIX = ".vonk-commit-";
 
 /** What vonk, Spark and Hadoop leave in an output folder, and what a file manager adds to it. */
 const JOB_OUTPUT =
-  /^(\.?(_SUCCESS|part-([mr]-)?\d{5,}(-[\da-f-]{36,}(.c\d+)?)?(\.(txt|csv|tsv|jsonl?|parquet|gz|snappy|zstd?))*)(\.crc)?|\.DS_Store)$/;
+  /^(\.?(_SUCCESS|part-([mr]-)?\d{5,}(-c\d+)?(-[\da-f-]{36,}(.c\d+)?)?(-empty(_\d+)+)?(\.(txt|csv|tsv|jsonl?|parquet|gz|snappy|zstd?))*)(\.crc)?|\.DS_Store)$/;
+const PARTITION_FOLDER = /^[^=]+=/;
 const WAITING_DEPTH = 10;
 
 /**
@@ -43,7 +75,7 @@ export function stagedName(label: string): string {
 /** For a store that can rename: moves the output into the waiting folder, and returns its path. */
 export function gather(
   staging: string,
-  output: StagedOutput,
+  output: string | ReadonlyMap<string, string>,
   makeFolder: (path: string) => void,
   rename: (from: string, to: string) => void,
 ): string {
@@ -61,10 +93,38 @@ export function alreadyExists(target: string, isFolder: boolean): SparkException
   );
 }
 
-/** Call it for each entry of a folder that is to be overwritten. */
-export function checkIsJobOutput(target: string, name: string, isFile: boolean): void {
-  if (isFile && JOB_OUTPUT.test(name)) return;
-  throw new SparkException(
+/** Whether a folder with this entry may hold a commit that is under way, or was broken off. */
+export function isCommitTrace(name: string): boolean {
+  return name.startsWith(LOCK_PREFIX) || name.startsWith(STAGING_PREFIX);
+}
+
+/** The folder above the `name=value` folders that a path ends in. */
+export function datasetRoot(path: string): string {
+  while (PARTITION_FOLDER.test(basename(path)) && parentOf(path) !== path) path = parentOf(path);
+  return path;
+}
+
+export function isJobOutput(fileName: string): boolean {
+  return JOB_OUTPUT.test(fileName);
+}
+
+/** The names of all files in a folder and its partitions. Throws if one is not a job's output. */
+export function jobOutputIn(system: Pick<FileSystem, "list">, target: string): string[] {
+  const names: string[] = [];
+  const folders = [""];
+  for (const folder of folders) {
+    for (const { name, isFolder, isCycle } of system.list(inside(target, folder))) {
+      if (!isFolder && isJobOutput(name)) names.push(folder + name);
+      else if (isFolder && !isCycle && PARTITION_FOLDER.test(name))
+        folders.push(`${folder}${name}/`);
+      else throw notJobOutput(target, folder + name);
+    }
+  }
+  return names;
+}
+
+export function notJobOutput(target: string, name: string): SparkException {
+  return new SparkException(
     `Will not overwrite ${target}: it holds ${name}, which is not a job's output. ` +
       "Choose another path, or remove the folder yourself.",
   );

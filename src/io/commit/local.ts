@@ -18,15 +18,17 @@ import { attempt } from "../fs/errors.ts";
 import { forEachOwnedFolder, makeOwnedFolder, removeOwnedFolder } from "../fs/owned-folders.ts";
 import {
   alreadyExists,
-  checkIsJobOutput,
+  isJobOutput,
+  notJobOutput,
+  STAGING_PREFIX,
   type CommitProtocol,
   gather,
   type StagedOutput,
+  SUCCESS,
   waitingFolder,
 } from "./commit-protocol.ts";
 import { copyPermissions } from "./permissions.ts";
 
-const STAGING_PREFIX = ".vonk-staging-";
 /** Holds the output that is being replaced, for the moment between two renames. */
 const REPLACED = "_replaced";
 /** Marks a staging folder whose finished output could not be moved. No run clears such a folder. */
@@ -72,12 +74,13 @@ export class LocalCommitProtocol implements CommitProtocol {
   commitJob(staged: StagedOutput): void {
     const output = gather(
       this.staging!,
-      staged,
+      typeof staged === "string" ? staged : staged.files,
       (path) => mkdirSync(path, { recursive: true }),
       // A file that another program has locked can still be read.
       (from, to) => unlessLocked(() => move(from, to)) || copyFileSync(from, to),
     );
     checkTarget(this.target, this.overwrite);
+    if (typeof staged !== "string") writeFileSync(join(output, SUCCESS), staged.settle().summary);
     if (this.sharing?.umask) chmodSync(output, statSync(output).mode & ~this.sharing.umask);
     publish(this.staging!, output, this.target);
   }
@@ -103,7 +106,7 @@ function checkTarget(target: string, overwrite: boolean): void {
   if (!overwrite) throw alreadyExists(target, stats.isDirectory());
   if (!stats.isDirectory()) return;
   for (const entry of readdirSync(target, { withFileTypes: true })) {
-    checkIsJobOutput(target, entry.name, entry.isFile());
+    if (!entry.isFile() || !isJobOutput(entry.name)) throw notJobOutput(target, entry.name);
   }
   // A folder can be moved aside only by those who may write to it.
   accessSync(target, constants.W_OK);

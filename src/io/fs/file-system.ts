@@ -1,5 +1,5 @@
 import type { ByteSink } from "../bytes/bytes.ts";
-import type { CommitProtocol } from "../commit/commit-protocol.ts";
+import type { CommitOptions, CommitProtocol } from "../commit/commit-protocol.ts";
 
 /**
  * A store of files. Every method is synchronous, because `getNumPartitions()` and the readers are.
@@ -25,7 +25,9 @@ export interface FileSystem {
   /** Makes a folder and its parents. Returns the clean-up to call once the context has stopped. */
   makeTemporaryFolder(path: string): () => void;
   /** Starts one save, or refuses a target that may not be written. */
-  commitProtocol(target: string, overwrite: boolean): CommitProtocol;
+  commitProtocol(target: string, options: CommitOptions): CommitProtocol;
+  /** Undoes what a killed driver left of a commit at or around a path, which need not exist. */
+  restore?(path: string): void;
 }
 
 export interface FileStatus {

@@ -1,7 +1,7 @@
 import { SparkException } from "../../common/errors.ts";
 import type { ByteSink, ByteSource } from "../bytes/bytes.ts";
 import { ListedSource } from "./listed-source.ts";
-import type { CommitProtocol } from "../commit/commit-protocol.ts";
+import type { CommitOptions, CommitProtocol } from "../commit/commit-protocol.ts";
 import { schemeOf } from "./paths.ts";
 import type { Closable, FileSystem, ListedFile } from "./file-system.ts";
 import { LocalFileSystem } from "./local.ts";
@@ -65,8 +65,8 @@ export class FileSystems {
   }
 
   /** Starts one save to a user's path. */
-  commitProtocol(path: string, overwrite: boolean): CommitProtocol {
+  commitProtocol(path: string, options: CommitOptions): CommitProtocol {
     const target = this.qualify(path);
-    return this.of(target).commitProtocol(target, overwrite);
+    return this.of(target).commitProtocol(target, options);
   }
 }

@@ -3,11 +3,13 @@ import { SparkException } from "../../common/errors.ts";
 import type { ByteSink } from "../bytes/bytes.ts";
 import {
   alreadyExists,
-  checkIsJobOutput,
+  type CommitOptions,
   type CommitProtocol,
   gather,
+  jobOutputIn,
+  SUCCESS,
 } from "../commit/commit-protocol.ts";
-import { hasScheme } from "./paths.ts";
+import { hasScheme, inside } from "./paths.ts";
 import type {
   Closable,
   Entry,
@@ -111,15 +113,13 @@ export class HadoopFileSystem implements FileSystem {
   }
 
   /** Like Hadoop's own committer, it renames. Staging.java swaps the old output for the new. */
-  commitProtocol(target: string, overwrite: boolean): CommitProtocol {
+  commitProtocol(target: string, { mode }: CommitOptions): CommitProtocol {
     const doing = `save to ${target}`;
     let staging: string | undefined;
     const checkTarget = (): void => {
       const kind = this.stat(target)?.kind;
-      if (kind !== undefined && !overwrite) throw alreadyExists(target, kind === "folder");
-      for (const { name, isFolder } of kind === "folder" ? this.list(target) : []) {
-        checkIsJobOutput(target, name, !isFolder);
-      }
+      if (kind !== undefined && mode === "new") throw alreadyExists(target, kind === "folder");
+      if (kind === "folder") jobOutputIn(this, target);
     };
     this.perform(doing, "recover", target);
     checkTarget();
@@ -127,13 +127,19 @@ export class HadoopFileSystem implements FileSystem {
       target,
       setupJob: () => (staging = this.perform<{ path: string }>(doing, "stage", target).head.path),
       commitJob: (output) => {
-        gather(
+        const gathered = gather(
           staging!,
-          output,
+          typeof output === "string" ? output : output.files,
           (path) => this.perform(doing, "makeFolder", path),
           (from, to) => this.perform(`move ${from} to ${to}`, "rename", from, { to }),
         );
         checkTarget();
+        if (typeof output !== "string") {
+          const summary = Buffer.from(output.settle().summary);
+          const sink = this.create(inside(gathered, SUCCESS), doing);
+          sink.write(summary);
+          sink.close();
+        }
         this.perform(doing, "publish", staging!);
       },
       cleanupJob: () => {

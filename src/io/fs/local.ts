@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import type { ByteSink } from "../bytes/bytes.ts";
-import type { CommitProtocol } from "../commit/commit-protocol.ts";
+import type { CommitOptions, CommitProtocol } from "../commit/commit-protocol.ts";
 import { LocalCommitProtocol, type Sharing } from "../commit/local.ts";
 import { codeOf, realAncestors, removeTree, unlessLocked } from "./file-tree.ts";
 import { localPath } from "./paths.ts";
@@ -81,8 +81,8 @@ export class LocalFileSystem implements FileSystem {
     return () => this.remove(path);
   }
 
-  commitProtocol(target: string, overwrite: boolean): CommitProtocol {
-    return new LocalCommitProtocol(target, overwrite, this.sharing);
+  commitProtocol(target: string, { mode }: CommitOptions): CommitProtocol {
+    return new LocalCommitProtocol(target, mode === "overwrite", this.sharing);
   }
 }
 

@@ -117,13 +117,19 @@ export function describeFileSystem(title: string, open: () => [FileSystems, stri
 
     describe("its commit protocol", () => {
       /** Stages a part and a losing attempt. `commit` publishes the part, in a folder by default. */
-      const stage = (content: string, overwrite = false) => {
-        const protocol = systems.commitProtocol(at("out"), overwrite);
+      const stage = (content: string, overwrite = false, singleFile = false) => {
+        const protocol = systems.commitProtocol(at("out"), {
+          mode: overwrite ? "overwrite" : "new",
+          singleFile,
+        });
         const staging = protocol.setupJob();
         const [part] = [content, "loser"].map((it) => write(inside(staging, stagedName("a")), it));
-        const commit = (isOneFile = false) => {
+        const commit = () => {
           try {
-            protocol.commitJob(isOneFile ? part : new Map([["part-00000", part]]));
+            const settle = () => ({ summary: "", replaced: [] });
+            protocol.commitJob(
+              singleFile ? part : { files: new Map([["part-00000", part]]), settle },
+            );
           } finally {
             protocol.cleanupJob();
           }
@@ -136,16 +142,16 @@ export function describeFileSystem(title: string, open: () => [FileSystems, stri
         expect(read(root, { recursive: true })).to.eql([]);
         job.commit();
         expect(namesIn(root)).to.eql(["out"]);
-        expect(namesIn(at("out"))).to.eql(["part-00000"]);
+        expect(namesIn(at("out"))).to.eql(["_SUCCESS", "part-00000"]);
         expect(read(at("out"))).to.eql(["new"]);
       });
 
       it("keeps old output until the commit, and through an abort", () => {
         stage("old").commit();
         stage("aborted", true).abort();
-        const job = stage("new", true);
+        const job = stage("new", true, true);
         expect(read(at("out"))).to.eql(["old"]);
-        job.commit(true);
+        job.commit();
         expect(stat("out").kind).to.equal("file");
         expect(read(at("out"))).to.eql(["new"]);
         expect(namesIn(root)).to.eql(["out"]);
