@@ -2,6 +2,7 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { availableParallelism, cpus, totalmem } from "node:os";
 import { join } from "node:path";
+import "../test/support/aws-environment.ts";
 import { MASTER, SPARK_HEAP } from "./harness/contenders.ts";
 import { seconds } from "./harness/figures.ts";
 import { findPeer, type Peer } from "./harness/installed.ts";

@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import "./aws-environment.ts";
 
 export const VONK = fileURLToPath(new URL("../../bin/vonk.js", import.meta.url));
 

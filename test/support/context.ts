@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import { SparkConf, SparkContext } from "vonk";
+import "./aws-environment.ts";
 
 export function newContext(settings: Record<string, string | number | boolean> = {}) {
   const defaults = {
