@@ -1,6 +1,7 @@
 export { SparkConf } from "./api/conf.ts";
 export { SparkContext } from "./api/context.ts";
 export { defineJob, type Job } from "./api/define-job.ts";
+export type { FieldSummary } from "./api/families/describing.ts";
 export { RangePartitioner } from "./api/range-partitioner.ts";
 export { RDD } from "./api/rdd.ts";
 export { registerCodec } from "./api/register-codec.ts";

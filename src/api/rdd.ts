@@ -20,6 +20,7 @@ import { type Action, runAction } from "./engine/action.ts";
 import { Call, KEEP, type NarrowOptions } from "./engine/call.ts";
 import type { Engine } from "./engine/engine.ts";
 import * as aggregation from "./families/aggregation.ts";
+import * as describing from "./families/describing.ts";
 import * as effects from "./families/effects.ts";
 import * as fetching from "./families/fetching.ts";
 import * as joins from "./families/joins.ts";
@@ -28,13 +29,14 @@ import * as numeric from "./families/numeric.ts";
 import { partitionBy } from "./families/partitioning.ts";
 import * as partitions from "./families/partitions.ts";
 import * as persistence from "./families/persistence.ts";
+import { quantiles } from "./families/quantiles.ts";
 import * as reducing from "./families/reducing.ts";
 import * as sampling from "./families/sampling.ts";
 import * as saving from "./families/saving.ts";
 import * as streaming from "./families/streaming.ts";
 import { INTERNALS, lineagesOf } from "./internals.ts";
 import { refuseArrayUse, refuseExtraArguments } from "./misuse.ts";
-import type { Fractions, Inferred, Pair, Partitioning, Records, Total } from "./types.ts";
+import type { Fractions, Inferred, Pair, Partitioning, Records, Sync, Total } from "./types.ts";
 
 type Keyed<K> = readonly [RDD<Pair<K, unknown>>, ...RDD<Pair<K, unknown>>[]];
 
@@ -193,7 +195,10 @@ export class RDD<out T> {
    *
    * @example words.map((word) => [word, 1])
    */
-  map<U extends Inferred>(f: (record: T) => U): RDD<U> {
+  map<U extends Inferred, A = never>(
+    this: RDD<T> & Sync<U, A>,
+    f: (record: T) => U | Promise<A>,
+  ): RDD<U> {
     return this.#transform("map", narrow.map, f);
   }
 
@@ -209,13 +214,16 @@ export class RDD<out T> {
   /** Keeps the records for which `f` is true, with the type that it guards. */
   filter<U extends T>(f: (record: T) => record is U): RDD<U>;
   /** Keeps the records for which `f` is true. */
-  filter(f: (record: T) => unknown): RDD<T>;
+  filter<U, A = never>(this: Sync<U, A>, f: (record: T) => U | Promise<A>): RDD<T>;
   filter(f: (record: T) => unknown): RDD<T> {
     return this.#transform("filter", narrow.filter, f);
   }
 
   /** Makes each record the value of a pair, whose key is what `f` returns. */
-  keyBy<K extends Inferred>(f: (record: T) => K): RDD<[K, T]> {
+  keyBy<K extends Inferred, A = never>(
+    this: RDD<T> & Sync<K, A>,
+    f: (record: T) => K | Promise<A>,
+  ): RDD<[K, T]> {
     return this.#transform("keyBy", narrow.keyBy, f);
   }
 
@@ -324,8 +332,25 @@ export class RDD<out T> {
     return this.#transform("distinct", aggregation.distinct, numPartitions);
   }
 
+  /**
+   * Keeps the first record for each key that `f` returns, in the order of the input.
+   *
+   * @example users.distinctBy((user) => user.email.toLowerCase())
+   */
+  distinctBy<K, A = never>(
+    this: RDD<T> & Sync<K, A>,
+    f: (record: T) => K | Promise<A>,
+    numPartitions?: number,
+  ): RDD<T> {
+    return this.#transform("distinctBy", aggregation.distinctBy, f, numPartitions);
+  }
+
   /** Groups the records by what `f` returns. To total a group, `reduceByKey` is far cheaper. */
-  groupBy<K extends Inferred>(f: (record: T) => K, partitioning?: Partitioning): RDD<[K, T[]]> {
+  groupBy<K extends Inferred, A = never>(
+    this: RDD<T> & Sync<K, A>,
+    f: (record: T) => K | Promise<A>,
+    partitioning?: Partitioning,
+  ): RDD<[K, T[]]> {
     return this.#transform("groupBy", aggregation.groupBy, f, partitioning);
   }
 
@@ -334,7 +359,12 @@ export class RDD<out T> {
    *
    * @example counts.sortBy(([word, count]) => [-count, word])
    */
-  sortBy(f: (record: T) => unknown, ascending = true, numPartitions?: number): RDD<T> {
+  sortBy<K, A = never>(
+    this: RDD<T> & Sync<K, A>,
+    f: (record: T) => K | Promise<A>,
+    ascending = true,
+    numPartitions?: number,
+  ): RDD<T> {
     return this.#transform("sortBy", partitions.sortBy, f, ascending, numPartitions);
   }
 
@@ -394,7 +424,10 @@ export class RDD<out T> {
   }
 
   /** Applies `f` to each value. The keys stay where they are, so a later join may need no shuffle. */
-  mapValues<K, V, U extends Inferred>(this: RDD<Pair<K, V>>, f: (value: V) => U): RDD<[K, U]> {
+  mapValues<K, V, U extends Inferred, A = never>(
+    this: RDD<Pair<K, V>> & Sync<U, A>,
+    f: (value: V) => U | Promise<A>,
+  ): RDD<[K, U]> {
     return this.#transform("mapValues", narrow.mapValues, f);
   }
 
@@ -430,6 +463,19 @@ export class RDD<out T> {
   }
 
   /**
+   * Gathers each key's values in an array with `seqOp`, and merges partitions with `combOp`. For
+   * items of another type than the values, annotate the first parameter of `seqOp`.
+   *
+   * @example visits.aggregateByKey([], (urls: string[], it) => [...urls, it.url], (a, b) => a.concat(b))
+   */
+  aggregateByKey<K, V, U extends readonly unknown[] = V[]>(
+    this: RDD<Pair<K, V>>,
+    zero: readonly never[],
+    seqOp: (total: U, value: V) => NoInfer<U>,
+    combOp: (a: U, b: U) => NoInfer<U>,
+    partitioning?: Partitioning,
+  ): RDD<[K, U]>;
+  /**
    * Adds each key's values to a copy of `zero` with `seqOp`, and merges partitions with `combOp`.
    *
    * @example scores.aggregateByKey([0, 0], ([sum, n], x) => [sum + x, n + 1], (a, b) => [a[0] + b[0], a[1] + b[1]])
@@ -440,7 +486,13 @@ export class RDD<out T> {
     seqOp: (total: U, value: V) => Total<U>,
     combOp: (a: U, b: U) => Total<U>,
     partitioning?: Partitioning,
-  ): RDD<[K, U]> {
+  ): RDD<[K, U]>;
+  aggregateByKey(
+    zero: unknown,
+    seqOp: aggregation.Merge,
+    combOp: aggregation.Merge,
+    partitioning?: Partitioning,
+  ): RDD<unknown> {
     const merges = { zero: [zero], mergeValue: seqOp, mergeCombiners: combOp } as const;
     return this.#combine("aggregateByKey", merges, partitioning);
   }
@@ -642,6 +694,20 @@ export class RDD<out T> {
     return this.#act("first", fetching.first<T>);
   }
 
+  /** Prints the first `count` records as a table, on standard output. */
+  show(count = 20): Promise<void> {
+    return this.#act("show", describing.show, count);
+  }
+
+  /**
+   * Sums up each field in one pass: its types, count, nulls, distinct values, extremes and mean.
+   *
+   * @example console.table(await sc.parquet("orders").describe())
+   */
+  describe<U>(this: RDD<U>): Promise<describing.Description<U>[]> {
+    return this.#act("describe", describing.describe) as Promise<describing.Description<U>[]>;
+  }
+
   /** Whether there are no records. */
   isEmpty(): Promise<boolean> {
     return this.#act("isEmpty", fetching.isEmpty);
@@ -686,8 +752,15 @@ export class RDD<out T> {
     return this.#act("fold", reducing.aggregate<T>, zero, f, f);
   }
 
+  /** Gathers each partition's records in an array with `seqOp`, and merges those with `combOp`. */
+  aggregate<U extends readonly unknown[] = T[]>(
+    zero: readonly never[],
+    seqOp: (total: U, record: T) => NoInfer<U>,
+    combOp: (a: U, b: U) => NoInfer<U>,
+  ): Promise<U>;
   /** Adds each partition's records to a copy of `zero` with `seqOp`, and merges those with `combOp`. */
-  aggregate<U>(zero: U, seqOp: (total: U, record: T) => U, combOp: (a: U, b: U) => U): Promise<U> {
+  aggregate<U>(zero: U, seqOp: (total: U, record: T) => U, combOp: (a: U, b: U) => U): Promise<U>;
+  aggregate<U>(zero: U, seqOp: unknown, combOp: (a: U, b: U) => U): Promise<U> {
     return this.#act("aggregate", reducing.aggregate<U>, zero, seqOp, combOp);
   }
 
@@ -719,6 +792,18 @@ export class RDD<out T> {
   /** How often each record occurs. The Map looks records up by value. */
   countByValue(): Promise<Map<T, number>> {
     return this.#act("countByValue", reducing.countByValue<T>);
+  }
+
+  /**
+   * How many records there are for each key that `f` returns. The Map looks keys up by value.
+   *
+   * @example await requests.countBy((request) => request.status)
+   */
+  countBy<K extends Inferred, A = never>(
+    this: RDD<T> & Sync<K, A>,
+    f: (record: T) => K | Promise<A>,
+  ): Promise<Map<K, number>> {
+    return this.#act("countBy", reducing.countBy<K>, f);
   }
 
   /** Estimates how many distinct records there are, to within about `relativeSD`. */
@@ -794,6 +879,20 @@ export class RDD<out T> {
   /** The standard deviation of the records as a sample. */
   sampleStdev(this: RDD<number>): Promise<number> {
     return this.#statistic("sampleStdev");
+  }
+
+  /**
+   * For each probability, the least record that at least this share of the records does not exceed.
+   * It is exact, and needs little memory. It is an error if there are no records.
+   *
+   * @example const [median, p99] = await latencies.quantiles([0.5, 0.99]);
+   */
+  quantiles<const P extends readonly number[]>(
+    this: RDD<number>,
+    probabilities: P,
+  ): Promise<{ -readonly [I in keyof P]: number }>;
+  quantiles(probabilities: readonly number[]): Promise<number[]> {
+    return this.#act("quantiles", quantiles, probabilities);
   }
 
   /** Counts the records in even buckets from the smallest to the largest: `[edges, counts]`. */

@@ -18,3 +18,13 @@ export type Total<U> = U | [never];
 
 /** A fraction for each key: a Map, pairs, or an object where the keys are strings. */
 export type Fractions<K> = Iterable<readonly [K, number]> | Readonly<Record<K & string, number>>;
+
+/**
+ * The `this` of an operator that does not await. Its function returns `U | Promise<A>`, so `A` is
+ * inferred only from a promise or from `any`. A test of `U` itself would refuse generic code.
+ */
+export type Sync<U, A> = [A] extends [never]
+  ? unknown
+  : [0, 0] extends [1 & A, 1 & U]
+    ? unknown
+    : "This operator does not await its function. Do the async work in mapAsync first.";

@@ -17,7 +17,6 @@ const COUNTERPARTS = new Map([
   ["toArray", "collect"],
   ["size", "count"],
   ["length", "count"],
-  ["show", "take"],
 ]);
 
 export function hintAbout(error: unknown): string | undefined {

@@ -10,7 +10,11 @@ import { compare } from "../records/order.ts";
 import { ValueMap } from "../records/value-map.ts";
 import { columnOrderer, type Header } from "../records/column-order.ts";
 import type { OperatorContext } from "./context.ts";
+import { asNumber } from "./numbers.ts";
+import { positionOf } from "./positions.ts";
 import { poisson, seededRandom } from "./random.ts";
+
+export { withinIntervals } from "./radix-select.ts";
 
 type Pair = readonly [unknown, unknown];
 type Predicate = (pair: Pair) => boolean;
@@ -39,6 +43,20 @@ export function withIndex({ partition, measured }: OperatorContext): (record: un
 export function withUniqueId({ partition, measured }: OperatorContext): (record: unknown) => Pair {
   let index = 0;
   return (record) => [record, partition + index++ * (measured as number)];
+}
+
+export function withPosition({ partition }: OperatorContext): (value: unknown) => Pair {
+  let index = 0;
+  return (value) => [positionOf(partition, index++), value];
+}
+
+/** Adding 0 turns -0 into 0, whose bytes differ. */
+export function asDoubles(_: OperatorContext): (records: unknown[]) => Float64Array {
+  return (records) => {
+    const doubles = new Float64Array(records.length);
+    for (let i = 0; i < records.length; i++) doubles[i] = asNumber(records[i]) + 0;
+    return doubles;
+  };
 }
 
 /** Round-robin keys. Each partition starts at another target, so that short ones spread evenly. */

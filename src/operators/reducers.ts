@@ -3,6 +3,8 @@ import { errorQuoting } from "../events/quoting.ts";
 import { describe } from "../common/describe.ts";
 import { compare } from "../records/order.ts";
 
+export { mergeProfiles } from "./field-profiles.ts";
+export { mergeIntervals } from "./radix-select.ts";
 export { addToSketch, estimateDistinct, mergeSketches } from "./sketch.ts";
 
 export function addNumbers(a: number, b: number): number {
@@ -11,6 +13,15 @@ export function addNumbers(a: number, b: number): number {
 
 export function keepFirst<T>(first: T): T {
   return first;
+}
+
+/** Of two records, each behind its position. */
+export function keepEarlier<T extends readonly [number, unknown]>(a: T, b: T): T {
+  return b[0] < a[0] ? b : a;
+}
+
+export function itself<T>(value: T): T {
+  return value;
 }
 
 export function comparePairsByValue(a: unknown, b: unknown): number {

@@ -1,20 +1,19 @@
 /** Operators that reduce a partition to one record. The action merges those in the driver. */
 import TinyQueue from "tinyqueue";
-import { errorQuoting } from "../events/quoting.ts";
 import { describe } from "../common/describe.ts";
 import { SparkException } from "../common/errors.ts";
 import { compare as defaultOrder, type Comparator } from "../records/order.ts";
 import { ValueMap } from "../records/value-map.ts";
-import { WideDecimal } from "../records/wide-decimal.ts";
 import { notPromise, type OperatorContext } from "./context.ts";
 import { addToMoments, type Moments, noMoments } from "./moments.ts";
+import { asNumber } from "./numbers.ts";
 import { seededRandom } from "./random.ts";
 import { addToSketch, emptySketch, type Sketch } from "./sketch.ts";
+import type { Summary } from "./summary.ts";
 
-export interface Summary<Result> {
-  add(record: unknown): void;
-  result(): Result;
-}
+export type { Summary };
+export { profileFields } from "./field-profiles.ts";
+export { cutIntervals } from "./radix-select.ts";
 
 export function count(_: OperatorContext): Summary<number> {
   let records = 0;
@@ -94,15 +93,6 @@ export function histogram(_: OperatorContext, edges: readonly number[]): Summary
     },
     result: () => counts,
   };
-}
-
-function asNumber(record: unknown): number {
-  if (typeof record === "number") return record;
-  if (record instanceof WideDecimal) return record.valueOf();
-  throw errorQuoting(
-    describe(record),
-    `This action needs an RDD of numbers, but found ${describe(record)}. Convert them first, as with map(Number).`,
-  );
 }
 
 export function sketch(_: OperatorContext, relativeDeviation: number): Summary<Sketch> {

@@ -12,6 +12,7 @@ const POSITIONAL_STEPS: ReadonlySet<Extract<StepKind, { name?: unknown }>["name"
   "roundRobin",
   "withIndex",
   "withUniqueId",
+  "withPosition",
   "drawnBetween",
   "drawnWithReplacement",
   "drawnByKey",

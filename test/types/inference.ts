@@ -1,5 +1,5 @@
 // Never run. It must compile, and each @ts-expect-error marks a line that must not.
-import type { ParquetSchema, ParquetWriteOptions } from "vonk";
+import type { FieldSummary, ParquetSchema, ParquetWriteOptions } from "vonk";
 import { HashPartitioner, type RDD, SparkContext, StorageLevel } from "vonk";
 import type { Broadcast, LongAccumulator, RangePartitioner, TaskContext } from "vonk";
 import { z } from "zod";
@@ -62,6 +62,34 @@ is<RDD<[string, number[]]>>()(
     (a, b) => a.concat(b),
   ),
 );
+is<RDD<[string, number[]]>>()(
+  ones.aggregateByKey(
+    [],
+    (all, x) => [...all, x],
+    (a, b) => a.concat(b),
+  ),
+);
+is<RDD<[string, string[]]>>()(
+  ones.aggregateByKey(
+    [],
+    (all: string[], x) => [...all, `${x}`],
+    (a, b) => [...a, ...b],
+  ),
+);
+is<RDD<[string, string[]]>>()(
+  ones.aggregateByKey<string, number, string[]>(
+    [],
+    (all, x) => [...all, `${x}`],
+    (a) => a,
+  ),
+);
+is<Promise<string[]>>()(
+  words.aggregate(
+    [],
+    (all, word) => [...all, word],
+    (a, b) => a.concat(b),
+  ),
+);
 is<RDD<[string, Set<number>]>>()(
   ones.aggregateByKey(
     new Set<number>(),
@@ -100,6 +128,50 @@ is<Promise<number>>()(
 );
 is<Promise<[number[], number[]]>>()(ones.values().histogram(4));
 is<Promise<number[]>>()(sc.runJob(words, async (all) => [...all].length));
+
+is<RDD<string>>()(words.distinctBy((word) => word.length, 4));
+is<Promise<Map<[string, number], number>>>()(words.countBy((word) => [word[0], word.length]));
+is<Promise<[number, number]>>()(ones.values().quantiles([0.5, 0.99]));
+is<Promise<number[]>>()(ones.values().quantiles(Array.of(0.5)));
+is<Promise<void>>()(words.show());
+is<Promise<FieldSummary<string, string>[]>>()(words.describe());
+is<Promise<FieldSummary[]>>()(ones.describe());
+is<Promise<FieldSummary[]>>()(words.map((word): unknown => word).describe());
+for (const it of await words.map((word) => ({ word, at: word ? new Date() : null })).describe()) {
+  if (it.field === "at") is<Date | null>()(it.max);
+  else is<"word">()(it.field);
+}
+// @ts-expect-error The records are no numbers.
+words.quantiles([0.5]);
+
+// Only mapAsync and the operators on partitions await their function.
+is<RDD<any>>()(words.map((word) => JSON.parse(word)));
+is<RDD<number>>()(words.map<number>(Number));
+is<RDD<string>>()(words.filter((word) => JSON.parse(word)).sortBy((word): unknown => word));
+export function unchanged<T, U>(records: RDD<T>, f: (record: T) => U): RDD<[U, T]> {
+  return records
+    .map((it) => it)
+    .filter(f)
+    .sortBy(f)
+    .distinctBy(f)
+    .keyBy(f);
+}
+// @ts-expect-error The function is async.
+words.map(async (word) => word.length);
+// @ts-expect-error The promise is of any.
+words.map(async (word) => JSON.parse(word));
+// @ts-expect-error The function gives a promise.
+words.map((word) => (word ? fetch(word) : null));
+// @ts-expect-error A promise is always true.
+words.filter(async (word) => word === "a");
+// @ts-expect-error The function is async.
+ones.mapValues(async (one) => one);
+// @ts-expect-error The function is async.
+words.keyBy(async (word) => word);
+// @ts-expect-error The function is async.
+words.groupBy(async (word) => word);
+// @ts-expect-error The function is async.
+words.sortBy(async (word) => word);
 
 const Order = z.object({ id: z.number() });
 is<RDD<{ id: number }>>()(sc.jsonLines("orders", { parse: Order.parse }));

@@ -1,7 +1,9 @@
 /** Operators that bring a key's values together. */
+import { positionOf } from "../../operators/positions.ts";
 import {
   addToSketch,
   estimateDistinct,
+  keepEarlier,
   keepFirst,
   mergeSketches,
 } from "../../operators/reducers.ts";
@@ -9,13 +11,15 @@ import { emptySketch } from "../../operators/sketch.ts";
 import type { Lineage } from "../../plan/lineage.ts";
 import { HashPartitioner } from "../../plan/partitioner.ts";
 import type { Aggregator } from "../../plan/plan.ts";
+import { BoundsPartitioner } from "../../plan/range-bounds.ts";
 import { steps } from "../../plan/steps.ts";
 import { type Call, KEEP } from "../engine/call.ts";
 import type { Partitioning } from "../types.ts";
 import { keyBy } from "./narrow.ts";
-import { byKey, isPartitionedBy, partitionerFor, shuffleOn } from "./partitioning.ts";
+import { byKey, isPartitionedBy, partitionBy, partitionerFor, shuffleOn } from "./partitioning.ts";
+import { sortByKey } from "./partitions.ts";
 
-type Merge = Aggregator["mergeValue"];
+export type Merge = Aggregator["mergeValue"];
 export type Combiner = Aggregator & { readonly mergeCombiners: Merge };
 
 /** Spark's own lower bound on the accuracy of an approximate count. */
@@ -86,4 +90,24 @@ export function distinct(call: Call, parent: Lineage, numPartitions: number | un
   const partitioner = pairs.partitioner ?? new HashPartitioner(count);
   const unique = combine(call, pairs, reducing(keepFirst), partitioner);
   return call.narrow(unique, [steps.fused("keys")], { keepsPartitioner });
+}
+
+/** One shuffle finds each key's first record, and another puts those back in the input's order. */
+export function distinctBy(call: Call, parent: Lineage, f: unknown, given?: number): Lineage {
+  const inputs = Math.max(1, parent.numPartitions);
+  const count = given === undefined ? inputs : call.partitions(given);
+  const keyed = call.narrow(keyBy(call, parent, f), [steps.made("mapValues", "withPosition")]);
+  const firsts = combine(call, keyed, reducing(keepEarlier), given);
+  const byPosition = call.narrow(firsts, [steps.fused("values")]);
+  // Whole partitions of the input can be dealt out with no job to sample them.
+  const bounds = (): number[] =>
+    Array.from({ length: count - 1 }, (_, i) =>
+      positionOf(Math.floor(((i + 1) * inputs) / count), -1),
+    );
+  const sort = { kind: "sort", ascending: true } as const;
+  const sorted =
+    count > inputs
+      ? sortByKey(call, byPosition, true, count)
+      : partitionBy(call, byPosition, new BoundsPartitioner(count, bounds(), true), sort);
+  return call.narrow(sorted, [steps.fused("values")]);
 }

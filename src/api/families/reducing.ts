@@ -1,9 +1,9 @@
 /** Actions that reduce the records to one value, or to a value for each key. */
 import { notPromise } from "../../operators/context.ts";
-import { addNumbers } from "../../operators/reducers.ts";
+import { addNumbers, itself } from "../../operators/reducers.ts";
 import { estimateDistinct, mergeSketches, type Sketch } from "../../operators/sketch.ts";
 import type { Lineage } from "../../plan/lineage.ts";
-import { steps } from "../../plan/steps.ts";
+import { type LineageStep, steps } from "../../plan/steps.ts";
 import { copier } from "../../records/codec/blocks.ts";
 import { ValueMap } from "../../records/value-map.ts";
 import type { Action } from "../engine/action.ts";
@@ -11,6 +11,7 @@ import { type Call, KEEP } from "../engine/call.ts";
 import type { Total } from "../types.ts";
 import { checkAccuracy, combine, combineInPlace, type Combiner, reducing } from "./aggregation.ts";
 import { collectAsMap, refuseEmpty } from "./fetching.ts";
+import { map } from "./narrow.ts";
 
 /** With a `depth`, it is `treeReduce`. */
 export async function reduce<T>(
@@ -63,6 +64,20 @@ function combineInTree(call: Call, results: Lineage, aggregator: Combiner, depth
     level = call.narrow(combine(call, keyed, aggregator, count), [steps.fused("values")]);
   }
   return level;
+}
+
+/** Merges the lists of pairs that `summary` makes, so that the driver gets one pair for each key. */
+export function mergeSummaries(
+  call: Call,
+  lineage: Lineage,
+  summary: LineageStep,
+  merges: Combiner,
+): Lineage {
+  return combine(call, call.narrow(lineage, [summary, steps.fused("flatMap", itself)]), merges, 1);
+}
+
+export function countBy<K>(action: Action, lineage: Lineage, f: unknown): Promise<Map<K, number>> {
+  return countByValue(action, map(action.call, lineage, f));
 }
 
 export function countByValue<T>(action: Action, lineage: Lineage): Promise<Map<T, number>> {

@@ -21,6 +21,22 @@ describe("an RDD", () => {
     expect(jobs).to.deep.equal([]);
   });
 
+  it("keeps the first record of each key, in the order of the input", async () => {
+    const rows = upTo(500).map((i) => ({ i, key: [(i * i) % 211, "x"] }));
+    const firsts = rows.filter((row) => rows.find(({ key }) => key[0] === row.key[0]) === row);
+    for (const count of [undefined, 1, 3, 9]) {
+      const unique = sc.parallelize(rows, 7).distinctBy((row) => row.key, count);
+      expect(unique.getNumPartitions()).to.equal(count ?? 7);
+      expect(await unique.collect()).to.deep.equal(firsts);
+    }
+    expect(await sc.emptyRDD().distinctBy(String).collect()).to.deep.equal([]);
+  });
+
+  it("counts by a key, which it looks up by value", async () => {
+    const counts = await sc.range(0, 10).countBy((x) => [x % 3 === 0]);
+    expect([counts.get([true]), counts.get([false]), counts.size]).to.deep.equal([4, 6, 2]);
+  });
+
   it("samples the same records for the same seed, and about the fraction", async () => {
     const numbers = sc.range(0, 20_000, 1, 4);
     const [a, b, c] = await Promise.all(
