@@ -1,9 +1,16 @@
 import { SparkException } from "../../common/errors.ts";
-import type { ByteSink, ByteSource } from "../bytes/bytes.ts";
+import type { ByteSource } from "../bytes/bytes.ts";
 import { ListedSource } from "./listed-source.ts";
 import type { CommitOptions, CommitProtocol } from "../commit/commit-protocol.ts";
 import { schemeOf } from "./paths.ts";
-import type { Closable, FileSystem, ListedFile } from "./file-system.ts";
+import type {
+  Closable,
+  ExpectedRange,
+  FilePart,
+  FileSink,
+  FileSystem,
+  ListedFile,
+} from "./file-system.ts";
 import { LocalFileSystem } from "./local.ts";
 import type { Spooler } from "./spool.ts";
 
@@ -44,9 +51,32 @@ export class FileSystems {
     );
   }
 
+  /** Runs the listing of a user's paths. It may run again, if a save was committed meanwhile. */
+  whileListing<T>(input: string | readonly string[], list: () => T): T {
+    return list();
+  }
+
+  /** A local copy of a "virtual" file. */
+  copyOf(path: string): ListedFile {
+    return this.options.spooler!.copy(path);
+  }
+
+  /** Starts to fetch what will be read, in this order. Returns a function that stops it. */
+  readAhead(ranges: readonly ExpectedRange[], part: FilePart): () => void {
+    const bySystem = new Map<FileSystem, ExpectedRange[]>();
+    for (const range of ranges) {
+      const system = this.of(range.file.path);
+      if (!system.readAhead) continue;
+      if (!bySystem.has(system)) bySystem.set(system, []);
+      bySystem.get(system)!.push(range);
+    }
+    const stops = [...bySystem].map(([system, own]) => system.readAhead!(own, part));
+    return () => stops.forEach((stop) => stop());
+  }
+
   openSource(file: ListedFile): Closable<ByteSource> {
     const name = file.name === "-" ? "standard input" : (file.name ?? file.path);
-    return new ListedSource(file, name, this.of(file.path).open(file.path, name));
+    return new ListedSource(file, name, this.of(file.path).open(file.path, name, file));
   }
 
   /** Opens a file for one look at it. */
@@ -60,8 +90,8 @@ export class FileSystems {
   }
 
   /** `doing` completes "Cannot …" if a write fails. */
-  openSink(path: string, doing: string): Closable<ByteSink> {
-    return this.of(path).create(path, doing);
+  openSink(path: string, doing: string, name?: string): FileSink {
+    return this.of(path).create(path, doing, name);
   }
 
   /** Starts one save to a user's path. */

@@ -21,6 +21,7 @@ export function expandGlob(
   while (base !== parentOf(base) && system.stat(base) === undefined) base = parentOf(base);
   if (system.stat(base)?.kind !== "folder") return [];
   const rest = pattern.slice(base.length).replaceAll(sep, "/").replace(/^\//, "");
+  const namePrefix = /^[^*?[{\\/]*/.exec(rest)![0];
   const asksForHidden = /(^|[/{,])_/.test(rest);
   // The library itself leaves out names that start with a dot, unless the pattern has one.
   const isWanted = ({ name, isCycle }: Entry): boolean =>
@@ -37,7 +38,7 @@ export function expandGlob(
     const folder = pathOf(mounted);
     try {
       if (!seen.has(folder) && system.stat(folder)?.kind !== "folder") return [];
-      const entries = system.list(folder).filter(isWanted);
+      const entries = system.list(folder, folder === base ? namePrefix : "").filter(isWanted);
       for (const entry of entries) seen.set(inside(folder, entry.name), entry);
       return entries.map(({ name, isFolder }) => ({
         name,

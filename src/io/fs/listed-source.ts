@@ -52,6 +52,7 @@ function fingerprintOf(raw: RawFile, size: number): number {
 export class ListedSource implements ByteSource {
   readonly size: number;
   readonly version: string;
+  readonly readAhead: ByteSource["readAhead"];
   /** The latest status under which the listed bytes were found to be still there. */
   private checked: FileStatus;
   /** The end of the last read, where a record that the next read completes may start. */
@@ -63,11 +64,12 @@ export class ListedSource implements ByteSource {
     private readonly raw: RawFile,
   ) {
     this.size = file.size;
-    this.version = `${file.path}:${file.size}:${file.modified}`;
+    this.version = `${file.path}:${file.size}:${file.etag ?? file.modified}`;
+    this.readAhead = raw.readAhead?.bind(raw);
     this.checked = file;
     try {
       // A replacement can have the same size and time, as after `cp -p` or within one clock tick.
-      if (file.fingerprint !== undefined && !this.hasFingerprint()) throw this.changed();
+      if (file.fingerprint !== undefined && !this.hasFingerprint()) throw changedError(this.name);
       this.check();
     } catch (error) {
       raw.close();
@@ -82,7 +84,7 @@ export class ListedSource implements ByteSource {
   read(target: Uint8Array, position: number): number {
     const wanted = Math.max(0, Math.min(target.length, this.size - position));
     if (wanted > 0 && this.readChecked(target.subarray(0, wanted), position) < wanted) {
-      throw this.changed();
+      throw changedError(this.name);
     }
     return wanted;
   }
@@ -114,7 +116,8 @@ export class ListedSource implements ByteSource {
     }
     // A file that was written to without growing may differ in bytes that the fingerprint omits.
     const isPlausible = now.size > checked.size || this.size <= 2 * SAMPLE_BYTES;
-    if (!(isPlausible && this.hasFingerprint() && this.hasLastRead())) throw this.changed();
+    if (!(isPlausible && this.hasFingerprint() && this.hasLastRead()))
+      throw changedError(this.name);
     this.checked = now;
   }
 
@@ -127,11 +130,11 @@ export class ListedSource implements ByteSource {
     const bytes = Buffer.allocUnsafe(length);
     return this.raw.read(bytes, position) === length && crc32(bytes) === checksum;
   }
+}
 
-  private changed(): SparkException {
-    return new SparkException(
-      `${this.name} was replaced, cut short or written to after the input was listed. ` +
-        "Make a new RDD to read what it holds now.",
-    );
-  }
+export function changedError(name: string): SparkException {
+  return new SparkException(
+    `${name} was replaced, cut short or written to after the input was listed. ` +
+      "Make a new RDD to read what it holds now.",
+  );
 }

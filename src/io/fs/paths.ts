@@ -5,13 +5,14 @@ import { fileURLToPath } from "node:url";
 
 /** In a list, a name is recognised if it has fewer commas than this. */
 const MAX_PIECES_IN_A_NAME = 8;
+const BEFORE_URI = /,(?=\s*[a-z][\w+.-]+:\/\/)/i;
 
 /** The absolute path for a path or a `file:` URI, in Hadoop's spelling or as a URL. */
 export function localPath(path: string): string {
   if (!/^file:\//i.test(path)) return resolve(path);
   const unescaped = resolve(path.replace(/^file:(\/\/(?=\/))?(\/(?=[a-z]:))?/i, ""));
-  const isUrl = /^file:\/\/.*%[\da-f]{2}/i.test(path) && !existsSync(unescaped);
-  return isUrl ? fileURLToPath(path) : unescaped;
+  const isEscaped = /^file:\/\/.*%[\da-f]{2}/i.test(path) && !existsSync(unescaped);
+  return isEscaped ? fileURLToPath(path) : unescaped;
 }
 
 /** The scheme of a URI, such as `hdfs://host/data` or `file:/data`. One letter would be a drive. */
@@ -21,6 +22,20 @@ export function schemeOf(path: string): string | undefined {
 
 export function hasScheme(path: string): boolean {
   return schemeOf(path) !== undefined;
+}
+
+export function isUrl(path: string): boolean {
+  return /^\s*https?:\/\//i.test(path);
+}
+
+/** A user's path or list as it may be shown: URLs lose their passwords and queries, which may be signed. */
+export function withoutSecrets(list: string): string {
+  if (!list.includes("://")) return list;
+  const shown = (path: string): string =>
+    isUrl(path)
+      ? path.replace(/\/\/[^/?#]*@/, "//").replace(/[?#][^]*/, "")
+      : path.replace(/^(\s*s3[an]?:\/\/)[^/:]*:[^@]*@/i, "$1");
+  return list.split(BEFORE_URI).map(shown).join(",");
 }
 
 /** Like `dirname`, but it also takes a URI. A root is its own parent. */
@@ -37,7 +52,11 @@ export function inside(folder: string, name: string): string {
 
 /** Splits at the commas that are neither inside `{a,b}` nor part of a name that exists. */
 export function splitList(list: string, exists: (path: string) => boolean): string[] {
-  if (!list.includes(",") || exists(list)) return [list];
+  if (!list.includes(",")) return [list];
+  // A URL may hold commas of its own, and no server can be asked whether a whole list is one name.
+  const uris = list.split(BEFORE_URI).map((path) => path.trim());
+  if (uris.some(isUrl)) return uris.flatMap((it) => (isUrl(it) ? it : splitList(it, exists)));
+  if (uris.length === 1 && exists(list)) return [list];
   // The file or folder whose name holds the last comma must exist. A glob may follow it.
   const isOneName = (path: string): boolean => {
     if (/,\s*[\w+.-]+:\/\//.test(path)) return false;

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { SparkException } from "../../../common/errors.ts";
-import type { ByteSink, ByteSource } from "../../../io/bytes/bytes.ts";
-import type { Closable, ListedFile } from "../../../io/fs/file-system.ts";
+import type { ByteSource } from "../../../io/bytes/bytes.ts";
+import type { Closable, FileSink, ListedFile } from "../../../io/fs/file-system.ts";
 import { FileSystems } from "../../../io/fs/file-systems.ts";
 import { HadoopFileSystem } from "../../../io/fs/hadoop.ts";
 import { hasScheme } from "../../../io/fs/paths.ts";
@@ -29,9 +29,9 @@ export class WorkerFileSystems extends FileSystems {
     return super.openSource(isCopy ? { ...file, path, modified: mtimeMs } : file);
   }
 
-  override openSink(path: string, doing: string): Closable<ByteSink> {
+  override openSink(path: string, doing: string, name?: string): FileSink {
     if (!hasScheme(path)) this.requireShared(dirname(path), doing);
-    return super.openSink(path, doing);
+    return super.openSink(path, doing, name);
   }
 
   private requireShared(path: string, doing: string): void {
