@@ -82,6 +82,7 @@ export const SETTINGS = {
   localExecution: setting("spark.localExecution.enabled", trueOrFalse, false),
   files: setting("spark.files", commaList, (): string[] => []),
   checkpointDir: setting("spark.checkpoint.dir", someText),
+  resumeDir: setting("spark.vonk.resumeDir", someText),
   localityWait: setting("spark.locality.wait", duration, 3000),
   initialNumPartitions: setting("spark.rdd.limit.initialNumPartitions", wholeNumber(1), 1),
   scaleUpFactor: setting("spark.rdd.limit.scaleUpFactor", wholeNumber(1), 4),

@@ -42,6 +42,10 @@ export const SETTING_OPTIONS: ReadonlyMap<Option, string> = new Map([
     "spark.vonk.progress",
   ],
   [new Option("--report <file>", "write a report of the run, in HTML"), "spark.vonk.report"],
+  [
+    new Option("--resume <dir>", "keep finished work in this folder, and do only what is missing"),
+    "spark.vonk.resumeDir",
+  ],
   // spark-submit's flags for a cluster. As there, a local master takes no notice of them.
   [new Option("--num-executors <n>").hideHelp(), "spark.executor.instances"],
   [new Option("--executor-cores <n>").hideHelp(), "spark.executor.cores"],

@@ -127,6 +127,16 @@ export interface SparkEvents {
     readonly properties: Readonly<Record<string, string>>;
   };
   onJobEnd: { readonly jobId: number; readonly time: number; readonly jobResult: JobResult };
+  /**
+   * vonk's own, with `--resume`: how many of a stage's tasks an earlier run has done, and why the
+   * others run. A stage whose tasks are all reused is never submitted.
+   */
+  onStageResumed: {
+    readonly stageId: number;
+    readonly name: string;
+    readonly reusedTasks: number;
+    readonly reasons: readonly { readonly reason: string; readonly tasks: number }[];
+  };
   onStageSubmitted: { readonly stageInfo: StageInfo };
   onStageCompleted: { readonly stageInfo: StageInfo };
   onTaskStart: TaskEvent;

@@ -8,6 +8,7 @@ import type { InputPartition } from "../io/splits.ts";
 import type { PlanNode, ShufflePlan, CachePlan } from "../plan/plan.ts";
 import type { Block } from "../records/codec/format.ts";
 import type { KeyTypes } from "../records/key-types.ts";
+import type { TaskResume } from "../resume/task-resume.ts";
 import type { BlockOutput, BlockSource, Spill } from "../storage/blocks.ts";
 import type { TaskIdentity } from "../task/task-context.ts";
 
@@ -58,6 +59,8 @@ export interface ComputedRead {
 export interface TaskHost<Location = unknown> {
   /** For input and output. By default, this machine's. */
   readonly files?: FileSystems;
+  /** Set with `--resume`. */
+  readonly resume?: TaskResume;
   read(location: Location): BlockSource;
   /** Undefined if the broadcast has been destroyed. */
   readBroadcast(id: number): Block | undefined;

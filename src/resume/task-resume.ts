@@ -1,0 +1,24 @@
+/** What a running task can tell `--resume`, and learn from it. */
+
+/** Something outside the job that a task has looked at, and what it found. */
+export interface Observation {
+  readonly kind: "content" | "status" | "entry" | "names" | "tree" | "variable" | "process";
+  /** A path, or the name of an environment variable. */
+  readonly name: string;
+  readonly digest: string;
+  /** For `content`: the file's size and times. While these stay, it need not be read again. */
+  readonly stamp?: string;
+}
+
+export interface TaskResume {
+  /** Makes the next run compute this task again. `reason` is such as "2 records failed". */
+  doNotKeep(reason: string): void;
+  /**
+   * Calls `listener` in the reader's async context whenever the task reads a file, a folder or an
+   * environment variable that holds no secret. It starts with what earlier tasks have read into
+   * values that outlast them.
+   */
+  watchReads(listener: (read: Observation) => void): void;
+  /** Whether looking again would find the same. */
+  stillHolds(read: Observation): boolean;
+}
