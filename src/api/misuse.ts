@@ -41,9 +41,17 @@ export function refuseExtraArguments(prototype: object): void {
   }
 }
 
+let lastMissing: string | undefined;
+
+/** The latest name that an RDD was asked for and lacks. V8's error does not say what was asked. */
+export function lastMissingMember(): string | undefined {
+  return lastMissing;
+}
+
 /** Using an RDD as an array fails. Otherwise `rdd.length > 0` would be false for every RDD. */
 export function refuseArrayUse(prototype: object): void {
   guardMissingMembers<Rdd>(prototype, (rdd, name) => {
+    lastMissing = name;
     const isCount = name === "length" || name === "size";
     if (isCount) fail(rdd, name, `An RDD has no ${name}. Use await rdd.count().`);
     const fix = "Use await rdd.first(), take(n) or collect().";

@@ -5,19 +5,8 @@
 import { activeContexts, hasMadeContext } from "../api/contexts.ts";
 import { InputNotFoundError } from "../common/errors.ts";
 import { JOB_FORM } from "./job-file.ts";
-
-/** The RDD method to use for each array method. */
-const COUNTERPARTS = new Map([
-  ["forEach", "foreach"],
-  ["sort", "sortBy"],
-  ["toSorted", "sortBy"],
-  ["slice", "take"],
-  ["concat", "union"],
-  ["find", "filter and first"],
-  ["toArray", "collect"],
-  ["size", "count"],
-  ["length", "count"],
-]);
+import { tsconfigProblem } from "./loader/tsconfig-paths.ts";
+import { adviceOnMethod } from "./nearest-method.ts";
 
 export function hintAbout(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;
@@ -30,6 +19,9 @@ export function runningActions(): string[] {
 }
 
 function aboutImport({ message }: Error): string | undefined {
+  if (message.startsWith("Cannot find ") && tsconfigProblem()) return tsconfigProblem();
+  if (/^Cannot find \w+ '[@~]\//.test(message))
+    return "No file matches it under compilerOptions.paths in tsconfig.json.";
   const name = /^Cannot find (?:package|module) '((?:@[\w.-]+\/)?\w[\w.-]*)['/]/.exec(message)?.[1];
   if (name !== undefined) return `Install it beside the job: npm install ${name}`;
   const missing = /module 'vonk' does not provide an export named '(\w+)'/.exec(message)?.[1];
@@ -54,8 +46,8 @@ function aboutAwait(error: Error): string | undefined {
   return site && `${site} gives a promise, and was still running. Is an await missing before it?`;
 }
 
-function aboutMethod({ message }: Error): string | undefined {
-  const name = /^[^:]*\.(\w+) is not a function/.exec(message)?.[1] ?? "";
-  if (!COUNTERPARTS.has(name)) return undefined;
-  return `An RDD has no ${name}. On one, use ${COUNTERPARTS.get(name)}.`;
+function aboutMethod(error: Error): string | undefined {
+  const { message } = error.cause instanceof TypeError ? error.cause : error;
+  const [, receiver, name] = /^(.*)\.(\w+) is not a function/.exec(message) ?? [];
+  return name && adviceOnMethod(receiver, name);
 }

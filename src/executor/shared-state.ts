@@ -1,5 +1,7 @@
 import type { Code } from "../closure/format/code.ts";
 import type { Locate } from "../closure/values/modules.ts";
+import { guardFetch } from "../closure/set-up/stubbed-fetch.ts";
+import { doubleWithId } from "../closure/values/test-doubles.ts";
 import { Reviver } from "../closure/revive/reviver.ts";
 import { provided } from "../plan/provided.ts";
 import { BoundsPartitioner } from "../plan/range-bounds.ts";
@@ -27,6 +29,7 @@ export class SharedState {
 
   async beginTask(stage: StageDescription, host: TaskHost): Promise<void> {
     this.host = host;
+    guardFetch(stage.classes?.stubsFetch === true);
     await this.reviver.importModules(stage.modules);
     for (const accumulator of this.accumulators.values()) accumulator.reset();
     await this.reviver.beginTask(stage.classes);
@@ -47,6 +50,7 @@ export class SharedState {
     if (kind === "accumulator")
       return this.accumulator(...(payload as [number, string, AnyAccumulator]));
     if (kind === "WeakMap" || kind === "WeakSet") return this.sideTable(kind, payload);
+    if (kind === "testDouble") return doubleWithId(payload as string);
     if (kind === "perExecutor") return getterFor(payload as PerExecutorDefinition);
     return new BoundsPartitioner(...(payload as ConstructorParameters<typeof BoundsPartitioner>));
   }

@@ -46,4 +46,23 @@ describe("vonk eval", () => {
     const { stderr } = await vonk(["eval", "lines", "nope.txt"]);
     expect(stderr).to.match(/^error: textFile at <eval>:1: Input path does not exist/);
   });
+
+  it("quotes the user's own text in an error, and suggests the nearest method", async () => {
+    const errors = {
+      "sc.range(0, 3).map((x) => x).nope()":
+        /^error: TypeError: sc.range\(0, 3\).map\(\(x\) => x\).nope is not.*\n.*\nhint: An RDD has no nope. In/,
+      "sc.range(0, 3).cache().reduce_by_key()": /Did you mean reduceByKey\?/,
+      "sc.range(0, 3).toArray()": /Did you mean collect\?/,
+      "sc.textfile('a')": /Did you mean textFile\?/,
+      "sc.range(0, 3).collect().mpa()":
+        /: sc.range\(0, 3\).collect\(\).mpa is[^]*\nhint: Did you mean map/,
+      "const { a } = sc.range(0, 1).foreach(String)": /of 'sc.range\(0, 1\).foreach\(String\)' as/,
+      "sc.parallelize(['a']).map((x) => x.toUppercase()).first()": /Did you mean toUpperCase\?/,
+    };
+    const { stderr } = await vonk(["shell"], { input: Object.keys(errors).join(";\n") });
+    const printed = stderr.split(/(?=^error: )/m);
+    Object.values(errors).forEach((error, index) => expect(printed[index]).to.match(error));
+    const evaluated = await vonk(["eval", Object.keys(errors)[0]]);
+    expect(evaluated.stderr).to.match(Object.values(errors)[0]);
+  });
 });

@@ -109,7 +109,7 @@ describe("vonk submit", () => {
     [
       "an array's method on an RDD",
       "export default (sc) => sc.range(0, 3).forEach(console.log)",
-      /\nhint: An RDD has no forEach. On one, use foreach.\n$/,
+      /\nhint: An RDD has no forEach. Did you mean foreach\?\n$/,
     ],
     [
       "a package that is not installed",

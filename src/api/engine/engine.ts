@@ -25,7 +25,7 @@ import { JoinKeys } from "./join-keys.ts";
 export class Engine {
   readonly bus = new ListenerBus();
   readonly log = this.bus.logger("SparkContext");
-  readonly functions = new Functions(this.log.warn);
+  readonly functions = new Functions(this.log.warn, () => this.settings.inProcess);
   readonly materializations = new Materializations({
     storedSize: (cacheId) => this.backend.storedSize(cacheId),
     hasOutput: (materialization) => this.backend.hasOutput(materialization),

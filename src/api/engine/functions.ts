@@ -18,8 +18,8 @@ export class Functions {
   /** The broadcasts of each function, which a recomputation needs after the user has dropped them. */
   private readonly keptAlive = new WeakMap<object, ReadonlySet<Publication>>();
 
-  constructor(warn: (message: string) => void) {
-    this.capturer = new Capturer({ provided, warn });
+  constructor(warn: (message: string) => void, isInProcess: () => boolean) {
+    this.capturer = new Capturer({ provided, warn, isInProcess });
     this.scripts = this.capturer.scripts;
     this.classes = this.capturer.classes;
   }

@@ -8,6 +8,7 @@ import {
   overwrite,
   rootOf,
 } from "../../closure/analysis/tree.ts";
+import { textOf } from "../loader/expressions.ts";
 import { HELPERS } from "./helpers.ts";
 
 export interface ActionRules {
@@ -18,6 +19,7 @@ export interface ActionRules {
 
 const WHOLE_VALUE_PARENTS = ["ExpressionStatement", "VariableDeclarator", "AssignmentExpression"];
 
+const LONGEST_LABEL = 100;
 const LATEST = `${HELPERS}.latest`;
 const LATEST_AWAITED = `${HELPERS}.isPromise(${LATEST}) ? await ${HELPERS}.wait(${LATEST}) : ${LATEST}`;
 
@@ -67,9 +69,25 @@ export function awaitActions(statement: AnyNode, code: string, rules: ActionRule
       return wrapped(node.start + "await".length, ` ${HELPERS}.wait(`, ")");
     }
     if (keepsPromises || !isAwaited(node, parent)) return inner;
-    return wrapped(node.start, `(${LATEST} = `, `, ${LATEST_AWAITED})`);
+    const label = JSON.stringify(labelOf(node, code));
+    return wrapped(node.start, `(${LATEST} = `, `, ${label}, ${LATEST_AWAITED})`);
   };
   return visit(statement, statement, false);
+}
+
+/** V8 quotes an awaited call in its errors, label and all. This leaves only the label. */
+export function asTyped(message: string): string {
+  return message.replace(
+    /\(+input\$vonk\.latest , "(.*?)"\)? , (?:\(intermediate value\))+\)/g,
+    "$1",
+  );
+}
+
+/** The call as the user wrote it or, if that is long, without its arguments. */
+function labelOf(call: AnyNode, code: string): string {
+  const text = code.slice(call.start, Math.min(call.end, call.start + LONGEST_LABEL + 1));
+  const isShort = text.length <= LONGEST_LABEL && !/\n|\$vonk|vonk\$/.test(text);
+  return isShort ? text : textOf(call).slice(-LONGEST_LABEL);
 }
 
 /** The loader wraps a call that may make a package's value in a function, where `await` is not allowed. */

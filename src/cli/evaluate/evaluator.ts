@@ -6,6 +6,7 @@ import * as vonk from "../../index.ts";
 import { hideColumnsOf } from "../error-text.ts";
 import { Loader } from "../loader/load.ts";
 import { markInput } from "../loader/transform.ts";
+import { asTyped } from "./awaits.ts";
 import { Helpers, HELPERS } from "./helpers.ts";
 import { rewrite } from "./rewrite.ts";
 import { keepingValue } from "./syntax.ts";
@@ -68,6 +69,10 @@ export class Evaluator {
       return { value: returned === undefined ? helpers.value : returned, assigned };
     } catch (error) {
       for (const name of fresh) if (this.variables[name] === undefined) delete this.variables[name];
+      if (error instanceof TypeError) {
+        for (const key of ["stack", "message"] as const)
+          Reflect.set(error, key, asTyped(String(error[key])));
+      }
       throw error;
     }
   }

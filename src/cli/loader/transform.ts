@@ -6,11 +6,19 @@ import { processHooks } from "../../closure/process/hooks.ts";
 import { toUrl } from "../../closure/analysis/owners.ts";
 import { advance } from "../../closure/analysis/scripts.ts";
 import { installedRecorder } from "../../closure/set-up/recorder.ts";
-import { applyEdits, functionAround, parse, type Tree } from "../../closure/analysis/tree.ts";
+import {
+  applyEdits,
+  type Edit,
+  functionAround,
+  moduleOf,
+  parse,
+  specifierOf,
+  type Tree,
+} from "../../closure/analysis/tree.ts";
 import { compile, type Compiled, compileSync, isInput } from "./compile.ts";
 import { markScript, marksFor } from "./marks.ts";
 import { onOriginalLines } from "./original-lines.ts";
-import { completeSpecifier } from "./resolution.ts";
+import { completeSpecifier, resolveAlias } from "./resolution.ts";
 import { setUpMarks } from "./set-up-marks.ts";
 import { shiftColumns } from "./shift-columns.ts";
 
@@ -36,7 +44,9 @@ export async function transformKeepingLines(text: string, file: string): Promise
   // Keeps unused imports, which later inputs may use.
   const tsconfigRaw = { compilerOptions: { verbatimModuleSyntax: true } };
   const { code, map } = await compile(text, file, { tsconfigRaw });
-  const laidOut = onOriginalLines(code, map);
+  const asWritten = onOriginalLines(code, map);
+  const url = isInput(file) ? undefined : toUrl(file);
+  const laidOut = applyEdits(asWritten, aliasEdits(parse(asWritten, "module"), url));
   processHooks().recipes ??= new WeakMap();
   return applyEdits(laidOut, marksFor(parse(laidOut, "module"), laidOut));
 }
@@ -59,8 +69,11 @@ function mark({ code, map }: Compiled, file: string): Transformed {
   const hooks = processHooks();
   hooks.recipes ??= new WeakMap();
   const { tree, format } = parseAsItsFormat(code, file);
-  const specifiers = tree.program.body.flatMap((node) => ("source" in node && node.source) || []);
   const url = toUrl(file);
+  const aliases = aliasEdits(tree, url);
+  if (aliases.length > 0)
+    return mark({ code: applyEdits(code, aliases), map: shiftColumns(map, code, aliases) }, file);
+  const specifiers = tree.program.body.flatMap((node) => ("source" in node && node.source) || []);
   const imports = specifiers.map(({ value }) => completeSpecifier(String(value), url));
   const completions = specifiers.flatMap(({ value, start, end }, index) =>
     value === imports[index] ? [] : { start, end, text: JSON.stringify(imports[index]) },
@@ -88,6 +101,17 @@ function mark({ code, map }: Compiled, file: string): Transformed {
     );
   const awaits = tree.nodes.some((node) => isAwait(node) && !functionAround(tree, node));
   return { format, source, imports, isOpenEnded, awaits };
+}
+
+/** Replaces the names that tsconfig.json gives to files, which the marks would take for packages. */
+function aliasEdits({ nodes }: Tree, url: string | undefined): Edit[] {
+  return nodes.flatMap((node) => {
+    const specifier = specifierOf(node);
+    const path = specifier && resolveAlias(specifier, url);
+    if (!path) return [];
+    const { start, end } = moduleOf(node)!;
+    return { start, end, text: JSON.stringify(path) };
+  });
 }
 
 /** A package that is given such a path, as that of a plug-in, may import the file. */

@@ -12,6 +12,7 @@ import { currentFolder, environmentChanges } from "../process/environment.ts";
 import { checkFieldsAreAll, RecordClassTable } from "../values/record-classes.ts";
 import { SetUpPacker } from "../set-up/packer.ts";
 import { installedRecorder } from "../set-up/recorder.ts";
+import { isFetchStubbed } from "../set-up/stubbed-fetch.ts";
 import type { ScriptIndex } from "../analysis/script-index.ts";
 import { processHooks } from "../process/hooks.ts";
 import { createCodeIndex } from "../values/code-index.ts";
@@ -27,6 +28,8 @@ export interface CapturerOptions {
   /** Values that are sent by name, because every executor has them. */
   readonly provided: Readonly<Record<string, unknown>>;
   warn(message: string): void;
+  /** Whether tasks run in the driver's own process. Default: no. */
+  isInProcess?(): boolean;
 }
 
 /** Serialises values in the driver, with the functions that they hold and all that those capture. */
@@ -49,6 +52,7 @@ export class Capturer {
       ...createCodeIndex(hooks),
       provided: new Map(Object.entries(options.provided).map(([name, value]) => [value, name])),
       ids: new LastingIds(hooks),
+      isInProcess: () => options.isInProcess?.() ?? false,
       definitions: new Map(),
       canBeCopied: new WeakMap(),
       searchedForRecipe: new WeakSet(),
@@ -84,6 +88,7 @@ export class Capturer {
    */
   async captureClasses(): Promise<Code> {
     const { setUp, modules } = this.setUp.pack();
+    const stubsFetch = !this.state.isInProcess() && isFetchStubbed(this.scripts);
     const roots = [...this.jobClasses].map(([id, value]) => ({
       value,
       id,
@@ -95,7 +100,7 @@ export class Capturer {
       const codecs = codecsOfImportedClasses(this.state);
       const head = [refusals, environment, currentFolder(), setUp, codecs];
       const { code } = this.pack([...head.map((value) => ({ value, callSite: "" })), ...classes]);
-      return { ...code, modules: [...new Set([...code.modules, ...modules])] };
+      return { ...code, modules: [...new Set([...code.modules, ...modules])], stubsFetch };
     };
     try {
       return table(new Map());

@@ -5,6 +5,7 @@ import { isMadeByPackage, mayBeClonedClass } from "../../records/value-types/loo
 import { builtInWithPrototype, constructorOf } from "../analysis/built-ins.ts";
 import type { Node } from "../format/graph.ts";
 import { internalSlots } from "../../common/inspector.ts";
+import { idOfDouble, isMock, isTestDouble } from "../values/test-doubles.ts";
 import { describeEncoded } from "./encoded-values.ts";
 import { describeFunction } from "./functions.ts";
 import { describeObject, describePrototype, importedPrototype } from "./objects.ts";
@@ -13,12 +14,18 @@ import { hiddenState, Refusal, type Trail } from "./refusal.ts";
 import { shouldRemake, tolerating } from "./remaking.ts";
 import { type CaptureState, type Describe, type Entry, Walk } from "./walk.ts";
 
+const MOCK_FIX = "Set spark.vonk.inProcess in this test, so that its tasks run where the mock is.";
+
 export function newWalk(state: CaptureState, describe: Describe): Walk {
   return new Walk(state, describe, () => newWalk(state, tolerating(describeAsItIs)));
 }
 
 export function describeValue(walk: Walk, entry: Entry): Node {
   const { value, trail } = entry;
+  if (walk.state.isInProcess() && isTestDouble(value))
+    return { kind: "reference", name: "testDouble", payload: idOfDouble(value) };
+  if (isMock(value))
+    throw new Refusal(trail, "a mock, which exists only in this process", MOCK_FIX);
   const recipe = typeof value === "symbol" ? undefined : walk.state.hooks.recipes?.get(value);
 
   if (recipe === undefined || !shouldRemake(value as object, recipe, trail, walk)) {

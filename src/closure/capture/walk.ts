@@ -51,6 +51,8 @@ export interface CaptureState extends CodeIndex {
   /** The names of the values that every executor has. */
   readonly provided: ReadonlyMap<unknown, string>;
   readonly ids: LastingIds;
+  /** Whether tasks run in the driver's own process. */
+  isInProcess(): boolean;
   /** By script and position. */
   readonly definitions: Map<string, Definition>;
   /** For a value that has hidden state or a package's closures: whether it can be copied at all. */

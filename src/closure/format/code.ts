@@ -9,4 +9,6 @@ export interface Code {
   readonly sourceKey: string;
   /** The watched objects are the last of the revived values, in this order. */
   readonly watches: readonly Watch[];
+  /** Only in the code that every stage has: whether the driver's `fetch` is a stub. */
+  readonly stubsFetch?: boolean;
 }

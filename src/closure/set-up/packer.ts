@@ -1,6 +1,5 @@
-import type { CodeIndex } from "../values/code-index.ts";
 import { Refusal } from "../capture/refusal.ts";
-import type { Walk } from "../capture/walk.ts";
+import type { CaptureState, Walk } from "../capture/walk.ts";
 import type { Code } from "../format/code.ts";
 import { packageOf } from "../analysis/owners.ts";
 import { BuiltInPatches } from "./built-ins.ts";
@@ -44,7 +43,7 @@ export class SetUpPacker {
 
   constructor(
     private readonly packValue: Pack,
-    private readonly index: CodeIndex,
+    private readonly index: CaptureState,
   ) {
     this.used = new UsedPackages(index.scripts);
     this.patches = new BuiltInPatches(index);
@@ -59,7 +58,7 @@ export class SetUpPacker {
 
   /** Notes what the functions of a task use. Throws if they need set-up that is lost, and gives warnings. */
   inspect(walk: Walk): string[] {
-    refuseStubs(walk);
+    if (!this.index.isInProcess()) refuseStubs(walk);
     const packages = this.used.addAllOf(walk);
     const { ofJob, ofPackages } = this.patches.list();
     for (const { name, path } of ofPackages) if (mentions(walk, path)) this.used.names.add(name);

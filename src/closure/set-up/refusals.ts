@@ -5,6 +5,7 @@ import { positionIn } from "../capture/sources.ts";
 import type { Walk } from "../capture/walk.ts";
 import type { ScriptIndex } from "../analysis/script-index.ts";
 import { placeOf } from "../analysis/scripts.ts";
+import { isTestDouble } from "../values/test-doubles.ts";
 import { BUILT_INS, RANDOM } from "./built-ins.ts";
 import type { Location, Seed, SetUp, StepHead } from "./steps.ts";
 
@@ -53,7 +54,8 @@ export function refuseStubs(walk: Walk): void {
       throw new SparkException(
         `${placeOf(definition.script, positionIn(definition, offset))} uses ${path}, which the ` +
           "job has replaced only in the driver: a task would get Node's own. Call the " +
-          `replacement through a variable, or assign ${path} inside the task's function.`,
+          `replacement through a variable, or assign ${path} inside the task's function. ` +
+          "In a test, set spark.vonk.inProcess.",
       );
     }
   }
@@ -82,8 +84,7 @@ function isStub(path: string, fn: unknown, scripts: ScriptIndex): boolean {
   // Unlike a bound function, one of V8's own has its name in its text.
   const isV8s = /^function \w+\(\) \{ \[native/.test(functionText(fn));
   if (CHANCE_AND_TIME.includes(path)) return !isV8s;
-  // Jest and Vitest mark their mocks with `_isMockFunction`.
-  return isWrittenByUser(fn, scripts) || Object.hasOwn(fn, "_isMockFunction");
+  return isWrittenByUser(fn, scripts) || isTestDouble(fn);
 }
 
 /** Searches the user's sources, which is quicker than listing Node's scripts. */

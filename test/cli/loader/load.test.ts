@@ -13,6 +13,43 @@ async function output(files: Record<string, string>): Promise<string> {
 }
 
 describe("the loader", () => {
+  it("follows the paths of tsconfig.json, also from another folder and in a task", async () => {
+    const printed = await output({
+      "app/jobs/job.ts": `
+        import { a } from "@/lib";
+        import { b } from "shared/b.js";
+        import { c } from "c";
+        export { a as again } from "@/lib";
+        const { d } = await import("@/" + "d");
+        export default (sc) =>
+          sc.parallelize([0], 1).mapAsync(async () => a() + b + c + d + (await import("@/e")).e);`,
+      "app/tsconfig.json": `{ "extends": "./base.json", /* a comment */ }`,
+      "app/base.json": JSON.stringify({
+        compilerOptions: { baseUrl: ".", paths: { "@/*": ["none/*", "src/*"], c: ["c.d.ts"] } },
+      }),
+      "app/src/lib/index.ts": `import { letter } from "@/letter.cts"; export const a = () => letter;`,
+      "app/src/letter.cts": `exports.letter = require("@/a.json");`,
+      "app/src/a.json": `"a"`,
+      "app/shared/b.ts": `export const b: string = "b";`,
+      "app/c.d.ts": `export declare const c: string;`,
+      "app/node_modules/c/index.js": `exports.c = "c";`,
+      "app/src/d.ts": `export const d = "d";`,
+      "app/src/e.mjs": `export const e = "e";`,
+    });
+    expect(printed).to.equal("abcde");
+  });
+
+  it("blames a broken tsconfig.json only when an import is not found", async () => {
+    const project = {
+      "tsconfig.json": `{ "extends": "@tsconfig/missing" }`,
+      "node_modules/c/index.js": `exports.c = "c";`,
+    };
+    const job = (name) => `import { c } from "${name}"; export default () => c;`;
+    expect(await output({ "job.ts": job("c"), ...project })).to.equal("c");
+    const { stderr } = await submit({ "job.ts": job("@/c"), ...project });
+    expect(stderr).to.match(/hint: The tsconfig.json .* could not be read: .*@tsconfig\/missing/);
+  });
+
   it("finds siblings however they are written, in a folder that says CommonJS", async () => {
     const printed = await output({
       "job.ts": `
