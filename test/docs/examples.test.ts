@@ -6,6 +6,7 @@ import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import ts from "typescript";
 import { createProgram } from "../../src/cli/program.ts";
+import { project } from "../closure-cases/cases.ts";
 import { tempFolder, VONK, vonk, type Files } from "../support/command.ts";
 import { blocksOf, PAGES } from "./pages.ts";
 
@@ -53,11 +54,14 @@ function asJob(block: string, lastLine = ""): string {
 function newFolder(files: Files = {}): string {
   const folder = tempFolder({ ...FILES, ...files });
   mkdirSync(join(folder, "node_modules"));
-  for (const name of ["zod", "dayjs"]) {
+  for (const name of ["zod", "dayjs", "vitest"]) {
     symlinkSync(resolve("node_modules", name), join(folder, "node_modules", name), "junction");
   }
   return folder;
 }
+
+/** A block that is a whole file has its name in the first line. */
+const nameOf = (block: string) => /^\/\/ (\S+\.ts)\n/.exec(block)?.[1];
 
 const sorted = (text: string) => text.split("\n").filter(Boolean).sort();
 const COUNTS = ["ship,2", "the,1", "whale,392"];
@@ -65,7 +69,10 @@ const COUNTS = ["ship,2", "the,1", "whale,392"];
 describe("the manual's TypeScript", () => {
   it("has the right types", () => {
     const jobs = PAGES.flatMap((page) =>
-      blocksOf(page, "ts").map((block, i) => [`${page.replace("/", "-")}-${i}.ts`, asJob(block)]),
+      blocksOf(page, "ts").map((block, i) => [
+        nameOf(block) ?? `${page.replace("/", "-")}-${i}.ts`,
+        asJob(block),
+      ]),
     );
     const folder = newFolder(Object.fromEntries(jobs));
     const paths = jobs.map(([name]) => join(folder, name));
@@ -123,6 +130,16 @@ describe("the manual's TypeScript", () => {
       );
     });
   }
+});
+
+describe("the manual's unit tests", () => {
+  it("pass under Vitest", async () => {
+    const blocks = blocksOf("docs/testing.md", "ts");
+    const cwd = project(Object.fromEntries(blocks.map((block) => [nameOf(block), block])));
+    const args = ["node_modules/vitest/vitest.mjs", "run", "--testTimeout=0", "--no-color"];
+    const { stdout } = await promisify(execFile)(process.execPath, args, { cwd });
+    expect(stdout).to.match(/Tests +2 passed/);
+  });
 });
 
 describe("the manual's commands", () => {

@@ -6,6 +6,7 @@ import { Script } from "node:vm";
 import type { Source } from "../format/graph.ts";
 import { HOOKS } from "../analysis/marks.ts";
 import { COMPUTED_KEYS, EVALUATE, PARENT } from "../analysis/class-syntax.ts";
+import { processHooks } from "../process/hooks.ts";
 import { scriptNameOf } from "./stacks.ts";
 
 export interface Closure {
@@ -36,7 +37,9 @@ export function compile(source: Source, home?: object): Factory {
     `(function (${PARENT}, ${COMPUTED_KEYS}) { ${source.isStrict ? '"use strict";' : ""}` +
     (names.length > 0 ? `var ${names.join()};` : "") +
     `return { assign(${index}, ${value}) { switch (${index}) { ${cases.join("")} } }, fn: ${open}`;
-  const after = `${close} }; })`;
+  // The function keeps its place in the file, so in the driver a debugger can use the file's map.
+  const map = processHooks().files.find(({ url }) => url === source.url)?.sourceMapUrl;
+  const after = `${close} }; })${map === undefined ? "" : `\n//# sourceMappingURL=${map}`}`;
 
   const filename = scriptNameOf(source);
   let factory: Factory;
