@@ -24,6 +24,8 @@ import * as describing from "./families/describing.ts";
 import * as effects from "./families/effects.ts";
 import * as fetching from "./families/fetching.ts";
 import * as joins from "./families/joins.ts";
+import type { MapAsyncOptions } from "../operators/map-async/options.ts";
+import { mapAsync } from "./families/map-async.ts";
 import * as narrow from "./families/narrow.ts";
 import * as numeric from "./families/numeric.ts";
 import { partitionBy } from "./families/partitioning.ts";
@@ -229,15 +231,17 @@ export class RDD<out T> {
 
   /**
    * Awaits `f` for each record, and keeps the order. Each task has up to `concurrency` calls
-   * (default 16) under way at once.
+   * (default 16) under way at once. The options also give a rate limit for the whole application,
+   * retries and a time-out. With `--resume`, a later run does not repeat a call that has succeeded.
    *
    * @example urls.mapAsync(async (url) => (await fetch(url)).status, { concurrency: 8 })
+   * @example urls.mapAsync(async (url) => (await fetch(url)).text(), { rateLimit: "50/s", retries: 5 })
    */
   mapAsync<U extends Inferred>(
     f: (record: T) => PromiseLike<U> | U,
-    options: { readonly concurrency?: number } = {},
+    options: MapAsyncOptions = {},
   ): RDD<U> {
-    return this.#transform("mapAsync", narrow.mapAsync, f, options);
+    return this.#transform("mapAsync", mapAsync, f, options);
   }
 
   /**

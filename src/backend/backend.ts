@@ -1,6 +1,12 @@
 /** What a context asks of whatever runs its jobs: this machine, a Spark cluster, or `explain`. */
 import type { ListenerBus } from "../events/listener-bus.ts";
-import type { ShuffledKeys, Skips, TaskDescription, TaskReport } from "../executor/task.ts";
+import type {
+  CallReport,
+  ShuffledKeys,
+  Skips,
+  TaskDescription,
+  TaskReport,
+} from "../executor/task.ts";
 import type { FileSystems } from "../io/fs/file-systems.ts";
 import type { MaterializationId, Plan, StoredSize } from "../plan/plan.ts";
 import type { RecordClasses } from "../records/classes.ts";
@@ -8,7 +14,7 @@ import type { Block } from "../records/codec/format.ts";
 import type { ScriptIndex } from "../closure/analysis/script-index.ts";
 import type { AddedFiles } from "./added-files.ts";
 
-export type { ShuffledKeys, Skips };
+export type { CallReport, ShuffledKeys, Skips };
 
 export interface Backend {
   readonly applicationId: string;

@@ -65,6 +65,22 @@ export interface TaskMetrics {
   shuffleWriteMetrics: { bytesWritten: number; recordsWritten: number };
   diskBytesSpilled: number;
   resultSize: number;
+  /** Only for a task whose `mapAsync` has a rate limit, retries, a time-out, `onError` or a journal. */
+  callMetrics?: CallMetrics;
+}
+
+export interface CallMetrics {
+  /** Calls that were started, retries included. */
+  calls: number;
+  retries: number;
+  /** Records whose last attempt failed. */
+  failedRecords: number;
+  /** Results that came from the journal of `--resume`, with no call. */
+  reusedResults: number;
+}
+
+export function emptyCallMetrics(): CallMetrics {
+  return { calls: 0, retries: 0, failedRecords: 0, reusedResults: 0 };
 }
 
 export function emptyTaskMetrics(): TaskMetrics {
@@ -82,9 +98,10 @@ export function emptyTaskMetrics(): TaskMetrics {
 /** Adds each number in `part` to the same field of `total`. */
 export function addMetrics<T extends object>(total: T, part: T, sign: 1 | -1 = 1): void {
   const [sums, values] = [total, part] as Record<string, never>[];
-  for (const name in sums) {
-    if (typeof sums[name] === "number") sums[name] = (sums[name] + sign * values[name]) as never;
-    else addMetrics(sums[name], values[name], sign);
+  for (const name in values) {
+    const value: unknown = values[name];
+    if (typeof value === "number") sums[name] = ((sums[name] ?? 0) + sign * value) as never;
+    else if (value !== undefined) addMetrics((sums[name] ??= {} as never), values[name], sign);
   }
 }
 

@@ -1,7 +1,9 @@
 import { userFrames } from "../closure/analysis/frames.ts";
 import type { Locate } from "../closure/values/modules.ts";
-import { countClosableUses } from "../task/per-executor.ts";
+import { leaveScopes } from "../task/call-scope.ts";
+import { adviceOnPromise, countClosableUses, forgetTask } from "../task/per-executor.ts";
 import { COMPLETE, setCurrentTask } from "../task/task-context.ts";
+import { awaitValuesOf } from "./awaited-values.ts";
 import { blameDepth, describeFailure } from "./failure.ts";
 import { MemoryBudget } from "./memory.ts";
 import { loadOptimizer } from "./optimization.ts";
@@ -65,6 +67,7 @@ export class Executor {
     try {
       setCurrentTask(context);
       await shared.beginTask(stage, host);
+      await Promise.race([awaitValuesOf(stage, task), strayError(signal)]);
       const readers = await loadReaders(stage.nodes.values());
       const partitions = new Partitions(stage.nodes, task, readers);
       task.optimizer = await loadOptimizer(stage, task);
@@ -79,6 +82,7 @@ export class Executor {
       const report = {
         accumulators: shared.accumulatorUpdates(),
         skips: task.skips,
+        calls: task.calls,
         keys,
         counters,
         owesClose,
@@ -92,11 +96,16 @@ export class Executor {
       const ownCallSite = stage.shuffle?.callSite ?? stage.callSite;
       const callSite = task.blamed?.error === error ? task.blamed?.callSite : undefined;
       const where = `partition ${description.partitionId} of ${callSite ?? ownCallSite}`;
-      const failure = describeFailure(blameDepth(error, stage), where, task.classes);
-      return { kind: "ExceptionFailure", metrics, ...failure };
+      const final = task.finalFailure?.error === error ? task.finalFailure : undefined;
+      const tried = final && final.attempts > 1 ? `, after ${final.attempts} attempts` : "";
+      const place = [where + tried, adviceOnPromise(error) ?? []].flat().join("\n");
+      const failure = describeFailure(blameDepth(error, stage), place, task.classes);
+      return { kind: "ExceptionFailure", metrics, ...failure, isFinal: final !== undefined };
     } finally {
       this.cancellation = undefined;
       cancellation.abort(TASK_ENDED);
+      leaveScopes();
+      forgetTask();
       task.releaseMemory();
       setCurrentTask(undefined);
       metrics.executorRunTime = Math.round(performance.now() - startedAt);

@@ -14,7 +14,14 @@ import { Broadcast } from "../task/broadcast.ts";
 import { TaskContext } from "../task/task-context.ts";
 import type { MemoryBudget } from "./memory.ts";
 import { Pipeline } from "./pipeline.ts";
-import type { ExecutorSettings, Read, Skips, TaskDescription, TaskHost } from "./task.ts";
+import type {
+  CallReport,
+  ExecutorSettings,
+  Read,
+  Skips,
+  TaskDescription,
+  TaskHost,
+} from "./task.ts";
 
 const PROGRESS_INTERVAL_MS = 150;
 const MAX_WRITE_BUFFER_BYTES = 32 << 20;
@@ -26,6 +33,7 @@ export class RunningTask implements Workspace {
   readonly context: TaskContext;
   readonly metrics = emptyTaskMetrics();
   readonly skips: Skips[] = [];
+  readonly calls: CallReport[] = [];
   readonly classes: RecordClasses;
   readonly writeBufferBytes: number;
   readonly maxGroupBytes: number;
@@ -34,6 +42,8 @@ export class RunningTask implements Workspace {
   /** Set once it is loaded, if this task is to use it. */
   optimizer: Optimizer | undefined;
   blamed: { readonly error: unknown; readonly callSite: string } | undefined;
+  /** A record that has used up its retries. If its error fails the task, the job fails at once. */
+  finalFailure: { readonly error: unknown; readonly attempts: number } | undefined;
   private readonly argumentsOf = new Map<PlanNode | ShufflePlan, unknown[][]>();
   private readonly watched: (Watch & { holder: object; hasChanged(): boolean })[] = [];
   private readonly allowances: Allowance[] = [];

@@ -6,6 +6,7 @@ import type { OutputSpec } from "../io/output.ts";
 import type { PlanNode } from "../plan/plan.ts";
 import { type Cursor, cursorOver, type Flow } from "../records/cursor.ts";
 import { andThen, flowOf } from "../records/flow.ts";
+import { mapAsync } from "./map-async.ts";
 import type { Pipeline, Sink } from "./pipeline.ts";
 import type { RunningTask } from "./running-task.ts";
 import { applyPartitionFunction, blaming } from "./user-flows.ts";
@@ -33,6 +34,10 @@ export function applyStep(
     case "flow": {
       const operator = flowFunctions[step.name] as unknown as Operator<Flow>;
       const output = operator({ ...context, input: input.pull() } as OperatorContext, ...args);
+      return task.pipeline(blaming(output, callSite, task), callSite);
+    }
+    case "mapAsync": {
+      const output = mapAsync(input.pull(), node, index, partition, task);
       return task.pipeline(blaming(output, callSite, task), callSite);
     }
     case "partition":

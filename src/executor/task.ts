@@ -10,6 +10,7 @@ import type { Block } from "../records/codec/format.ts";
 import type { KeyTypes } from "../records/key-types.ts";
 import type { TaskResume } from "../resume/task-resume.ts";
 import type { BlockOutput, BlockSource, Spill } from "../storage/blocks.ts";
+import type { DriverChannel } from "../task/driver-channel.ts";
 import type { TaskIdentity } from "../task/task-context.ts";
 
 export interface ExecutorSettings {
@@ -61,6 +62,7 @@ export interface TaskHost<Location = unknown> {
   readonly files?: FileSystems;
   /** Set with `--resume`. */
   readonly resume?: TaskResume;
+  readonly driver: DriverChannel;
   read(location: Location): BlockSource;
   /** Undefined if the broadcast has been destroyed. */
   readBroadcast(id: number): Block | undefined;
@@ -83,6 +85,7 @@ export interface TaskReport {
   /** Records of `[id, accumulator]`. */
   readonly accumulators: readonly Block[];
   readonly skips: readonly Skips[];
+  readonly calls: readonly CallReport[];
   /** From a map task. */
   readonly keys: ShuffledKeys | undefined;
   readonly counters: readonly CounterUse[];
@@ -107,9 +110,21 @@ export interface Skips {
   hasGoodRecord: boolean;
 }
 
+/** What came of one partition of a `mapAsync`. */
+export interface CallReport {
+  readonly nodeId: number;
+  /** The step's place among the node's steps. */
+  readonly index: number;
+  readonly partition: number;
+  succeeded: number;
+  failed: number;
+  /** The error of the first record that failed. */
+  first?: string;
+}
+
 export type TaskResult = { readonly metrics: TaskMetrics } & (
   | { readonly kind: "Success"; readonly report: TaskReport; readonly resultRecords: number }
-  | ({ readonly kind: "ExceptionFailure" } & TaskFailure)
+  | ({ readonly kind: "ExceptionFailure"; readonly isFinal?: boolean } & TaskFailure)
 );
 
 export type FailedTask = Extract<TaskResult, { kind: "ExceptionFailure" }>;

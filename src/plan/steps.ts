@@ -2,6 +2,7 @@
 import { types } from "node:util";
 import type { OutputSpec } from "../io/output.ts";
 import type * as flowFunctions from "../operators/flow-functions.ts";
+import type { CallPolicy } from "../operators/map-async/options.ts";
 import type * as partitionFunctions from "../operators/partition-functions.ts";
 import type * as recordFunctions from "../operators/record-functions.ts";
 import type * as summaries from "../operators/summaries.ts";
@@ -25,6 +26,8 @@ export type StepKind =
   /** Calls its first argument or, with `name`, the function that factory builds from the arguments. */
   | { readonly kind: FusedKind; readonly name?: keyof RecordFunctions }
   | { readonly kind: "flow"; readonly name: keyof typeof flowFunctions }
+  /** Its arguments are the function and a `CallPolicy`. What is measured for it is a `CallPlan`. */
+  | { readonly kind: "mapAsync"; readonly saveTo?: string }
   | { readonly kind: "partition"; readonly name: keyof typeof partitionFunctions }
   | { readonly kind: "summary"; readonly name: keyof typeof summaries }
   /** Its arguments are the function and, if there is one, the zero value. */
@@ -55,6 +58,9 @@ export const steps = {
     return { step: { kind, name }, args };
   },
   flow: naming<typeof flowFunctions>("flow"),
+  mapAsync(f: unknown, policy: CallPolicy, saveTo?: string): LineageStep {
+    return { step: { kind: "mapAsync", saveTo }, args: [f, policy] };
+  },
   partition: naming<typeof partitionFunctions>("partition"),
   summary: naming<typeof summaries>("summary"),
   fold: (...args: [f: unknown, zero?: unknown]): LineageStep => ({ step: { kind: "fold" }, args }),
@@ -63,12 +69,12 @@ export const steps = {
 
 /** Whether the step exists to call an API or a program. */
 export function hasEffects({ step, args: [f] }: LineageStep): boolean {
-  if (step.kind === "flow") return step.name === "mapAsync" || step.name === "pipe";
-  return step.kind === "partition" && types.isAsyncFunction(f);
+  if (step.kind === "flow") return step.name === "pipe";
+  return step.kind === "mapAsync" || (step.kind === "partition" && types.isAsyncFunction(f));
 }
 
 export function mayBeAsync(step: StepKind): boolean {
   return step.kind === "flow"
     ? step.name !== "batch"
-    : step.kind === "partition" || step.kind === "save";
+    : step.kind === "mapAsync" || step.kind === "partition" || step.kind === "save";
 }

@@ -1,6 +1,7 @@
 import type { Logger } from "../events/listener-bus.ts";
 import type { Stage } from "./stage.ts";
-import type { Clock, Task } from "./task.ts";
+import type { Clock } from "../common/clock.ts";
+import type { Task } from "./task.ts";
 
 const WARN_AFTER_MS = 10_000;
 

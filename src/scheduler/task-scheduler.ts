@@ -9,6 +9,7 @@ import { emptyTaskMetrics, type TaskMetrics } from "../events/events.ts";
 import type { ListenerBus, Logger } from "../events/listener-bus.ts";
 import { planReads, type PlannedRead } from "../plan/reads.ts";
 import type { Loss } from "../storage/locations.ts";
+import type { Clock } from "../common/clock.ts";
 import { jobAborted } from "../common/job-failure.ts";
 import type { CacheTracker } from "./cache-tracker.ts";
 import { IdleWatch } from "./idle-watch.ts";
@@ -17,7 +18,6 @@ import { Slots } from "./slots.ts";
 import { HOST, reasonOf, taskEndEvent, taskEvent, taskName } from "./task-events.ts";
 import type { TaskSet } from "./task-set.ts";
 import {
-  type Clock,
   DRIVER,
   type Executors,
   type Task,
@@ -158,7 +158,7 @@ export class TaskScheduler {
 
   private attemptsAfter(failure: TaskFailure): number {
     const { maxFailures } = this.environment;
-    if (failure.kind === "ExceptionFailure") return maxFailures;
+    if (failure.kind === "ExceptionFailure") return failure.isFinal ? 1 : maxFailures;
     if (failure.kind === "ExecutorLostFailure") {
       return failure.isFinal ? 1 : Math.max(maxFailures, MAX_ATTEMPTS_AFTER_FAULTS);
     }

@@ -27,12 +27,19 @@ export interface TaskSuccess {
   count(): void;
 }
 
-export type TaskFailure = { readonly description: string } & (
-  | { readonly kind: "ExceptionFailure"; readonly stack: string; readonly cause: unknown }
-  | { readonly kind: "FetchFailed"; readonly loss: Loss }
-  /** `isFinal` if the executor ran out of memory, as it would in another attempt. */
-  | { readonly kind: "ExecutorLostFailure"; readonly isFinal: boolean }
-);
+export type TaskFailure = { readonly description: string } &
+  /** `isFinal` if the task has done its own retries. */
+  (
+    | {
+        readonly kind: "ExceptionFailure";
+        readonly stack: string;
+        readonly cause: unknown;
+        readonly isFinal?: boolean;
+      }
+    | { readonly kind: "FetchFailed"; readonly loss: Loss }
+    /** `isFinal` if the executor ran out of memory, as it would in another attempt. */
+    | { readonly kind: "ExecutorLostFailure"; readonly isFinal: boolean }
+  );
 
 export type TaskOutcome = (TaskSuccess | TaskFailure) & { readonly metrics: TaskMetrics };
 
@@ -48,10 +55,4 @@ export interface Executors {
   kill(task: Task): void;
   /** No more tasks of this stage will come. */
   forget(stage: Stage): void;
-}
-
-export interface Clock {
-  now(): number;
-  /** Returns a function that cancels the timer. */
-  after(milliseconds: number, callback: () => void): () => void;
 }

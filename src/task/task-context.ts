@@ -1,3 +1,5 @@
+import { currentScope } from "./call-scope.ts";
+
 export interface TaskIdentity {
   readonly stageId: number;
   readonly stageAttemptNumber: number;
@@ -21,17 +23,23 @@ let current: TaskContext | undefined;
  */
 export class TaskContext {
   readonly #identity: TaskIdentity;
+  readonly #signal: AbortSignal;
   readonly #onCompletion: ((context: TaskContext) => unknown)[] = [];
   readonly #onFailure: ((context: TaskContext, error: unknown) => unknown)[] = [];
   #state: "running" | "completed" | "failed" = "running";
 
   /** @internal */
-  constructor(
-    identity: TaskIdentity,
-    /** Aborts when the task is cancelled or has ended. Pass it to `fetch` and the like. */
-    readonly signal: AbortSignal,
-  ) {
+  constructor(identity: TaskIdentity, signal: AbortSignal) {
     this.#identity = identity;
+    this.#signal = signal;
+  }
+
+  /**
+   * Aborts when the task is cancelled or has ended. Pass it to `fetch` and the like. In a call of a
+   * `mapAsync` that has a `timeout`, it is that call's own, and also aborts at that time.
+   */
+  get signal(): AbortSignal {
+    return currentScope()?.signal ?? this.#signal;
   }
 
   /** The running task. As in Spark, it is `null` outside a task. */
@@ -91,7 +99,7 @@ export class TaskContext {
 
   /** Whether the task has been cancelled. */
   isInterrupted(): boolean {
-    return this.#state === "running" && this.signal.aborted;
+    return this.#state === "running" && this.#signal.aborted;
   }
 
   /** Runs, and is awaited, when the task ends in any way. The last one added runs first. */

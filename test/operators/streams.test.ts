@@ -1,6 +1,7 @@
 import { expect } from "chai";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { batch, foreach, mapAsync } from "../../src/operators/flow-functions.ts";
+import { batch, foreach } from "../../src/operators/flow-functions.ts";
+import { mapInOrder } from "../../src/operators/map-async/in-order.ts";
 import { zip } from "../../src/operators/partition-functions.ts";
 import { cursorOver, END } from "../../src/records/cursor.ts";
 import { cursorsOf } from "../../src/records/flow.ts";
@@ -11,6 +12,10 @@ function over(...chunks) {
     yield* chunks.map(cursorOver);
   })();
   return { input, task: { signal: new AbortController().signal } } as never;
+}
+
+function mapAsync({ input, task }, f, concurrency) {
+  return mapInOrder(input, f, { concurrency, signal: task.signal });
 }
 
 async function recordsOf(flow) {

@@ -5,8 +5,6 @@ import { Measurement } from "../../plan/measurement.ts";
 import { type FusedKind, steps } from "../../plan/steps.ts";
 import { type Call, KEEP, type NarrowOptions } from "../engine/call.ts";
 
-const DEFAULT_CONCURRENCY = 16;
-
 function fused(kind: FusedKind, options?: NarrowOptions) {
   return (call: Call, parent: Lineage, f: unknown): Lineage =>
     call.narrow(parent, [steps.fused(kind, call.fn(f))], options);
@@ -23,17 +21,6 @@ export const flatMapValues = fused("flatMapValues", KEEP);
 export function perPartition(call: Call, parent: Lineage, f: unknown, preserves: boolean): Lineage {
   const step = steps.partition(call.name as "mapPartitions", call.fn(f) as never);
   return call.narrow(parent, [step], { keepsPartitioner: preserves });
-}
-
-export function mapAsync(
-  call: Call,
-  parent: Lineage,
-  f: (record: never) => unknown,
-  options: { readonly concurrency?: number },
-): Lineage {
-  checkOptions(call, options, "concurrency", 8);
-  const concurrency = call.count("The concurrency", options.concurrency ?? DEFAULT_CONCURRENCY, 1);
-  return call.narrow(parent, [steps.flow("mapAsync", call.fn(f), concurrency)]);
 }
 
 export function zipWithIndex(call: Call, parent: Lineage): Lineage {

@@ -10,7 +10,13 @@ import { relayOutput } from "../relay-output.ts";
 import { watchConnections } from "../shutdown/handles.ts";
 import { shutDownExecutor } from "../shutdown/shut-down.ts";
 import { filesFolder } from "../../storage/layout.ts";
-import { type DriverMessage, type ExecutorMessage, FROM_DRIVER, TO_DRIVER } from "./protocol.ts";
+import {
+  type ChannelEnvelope,
+  type DriverMessage,
+  type ExecutorMessage,
+  FROM_DRIVER,
+  TO_DRIVER,
+} from "./protocol.ts";
 import { TaskRunner } from "./task-runner.ts";
 import { startWatchdog } from "../watchdog.ts";
 
@@ -32,7 +38,7 @@ function optimiseLater(): void {
 }
 
 /** Synchronous, so that a busy task's messages get out, and no faster than the driver reads. */
-function send(message: ExecutorMessage): void {
+function send(message: ExecutorMessage | ChannelEnvelope): void {
   const frame = toFrame(message);
   try {
     for (let done = 0; done < frame.length;) done += writeSync(TO_DRIVER, frame, done);

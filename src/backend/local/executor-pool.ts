@@ -3,10 +3,12 @@ import type { MaterializationId, PlanNode } from "../../plan/plan.ts";
 import type { Stage } from "../../scheduler/stage.ts";
 import { DRIVER, type Executors, type Task } from "../../scheduler/task.ts";
 import { describeStage, nodeForExecutor } from "../stage-description.ts";
+import type { TaskChannels } from "../task-channels.ts";
 import { InProcessLink } from "./in-process-link.ts";
 import { ProcessLink } from "./process-link.ts";
 import type { Location } from "../../storage/locations.ts";
 import type {
+  ChannelEnvelope,
   ExecutorLink,
   ExecutorMessage,
   ExecutorSetup,
@@ -53,6 +55,7 @@ export class ExecutorPool implements Executors {
   constructor(
     private readonly options: PoolOptions,
     private readonly listener: PoolListener,
+    private readonly channels: TaskChannels,
   ) {}
 
   start(executorId: string): void {
@@ -60,7 +63,10 @@ export class ExecutorPool implements Executors {
     let markExited = (): void => {};
     const exited = new Promise<void>((resolve) => (markExited = resolve));
     const listener: LinkListener = {
-      onMessage: (message) => this.received(executorId, member, message),
+      onMessage: (message) =>
+        message.type === "channel"
+          ? this.relay(member, message)
+          : this.received(executorId, member, message),
       onExit: (reason, isOutOfMemory) => {
         this.members.delete(executorId);
         markExited();
@@ -171,8 +177,15 @@ export class ExecutorPool implements Executors {
     else this.listener.onMessage(message, executorId, killing ? undefined : task);
   }
 
+  private relay({ task, link }: Member, { message }: ChannelEnvelope): void {
+    if (task === undefined) return;
+    const taskId = task.id;
+    this.channels.receive(taskId, message, (reply) => link.send({ type: "reply", taskId, reply }));
+  }
+
   private vacate(member: Member): Task | undefined {
     const { task, killing } = member;
+    if (task) this.channels.taskEnded(task.id);
     clearTimeout(killing?.timer);
     killing?.end();
     member.task = member.killing = undefined;

@@ -1,3 +1,4 @@
+import { SYSTEM_CLOCK } from "../../common/clock.ts";
 import { emptyTaskMetrics } from "../../events/events.ts";
 import { receiveFailure } from "../../executor/failure.ts";
 import { FileSystems } from "../../io/fs/file-systems.ts";
@@ -6,7 +7,7 @@ import type { MaterializationId, StoredSize } from "../../plan/plan.ts";
 import type { Block } from "../../records/codec/format.ts";
 import { DagScheduler } from "../../scheduler/dag-scheduler.ts";
 import type { ActiveJob } from "../../scheduler/job.ts";
-import type { Clock, Task, TaskOutcome } from "../../scheduler/task.ts";
+import type { Task, TaskOutcome } from "../../scheduler/task.ts";
 import { AddedFiles } from "../added-files.ts";
 import type { Backend, BackendEnvironment, Job, Results } from "../backend.ts";
 import { DiskPressure } from "../disk-pressure.ts";
@@ -16,20 +17,13 @@ import { outOfMemoryText } from "../out-of-memory.ts";
 import { driverTerminals } from "../relay-output.ts";
 import { ResultStream } from "../result-stream.ts";
 import { OwedCloses } from "../shutdown/owed-closes.ts";
+import { TaskChannels } from "../task-channels.ts";
 import { type WarnOnce, warningOnce } from "../warn-once.ts";
 import { ExecutorPool, type PoolListener, type PoolOptions } from "./executor-pool.ts";
 import { ScratchFiles } from "./scratch-files.ts";
 import { filesFolder, spillFolder } from "../../storage/layout.ts";
 import type { ExecutorMessage, TaskEnding } from "./protocol.ts";
 import { createScratch, removeLater, removeNow } from "../scratch.ts";
-
-const CLOCK: Clock = {
-  now: () => performance.now(),
-  after(milliseconds, callback) {
-    const timer = setTimeout(callback, milliseconds);
-    return () => clearTimeout(timer);
-  },
-};
 
 interface RunningJob {
   readonly job: Job;
@@ -78,13 +72,13 @@ export class LocalBackend implements Backend, PoolListener {
     this.addedFiles = new AddedFiles(filesFolder(scratch));
     this.fileSystems = new FileSystems({ spooler });
     this.warnOnce = warningOnce(bus.logger("Executor"));
-    this.pool = new ExecutorPool(this.options, this);
+    this.pool = new ExecutorPool(this.options, this, new TaskChannels());
     this.scheduler = new DagScheduler({
       slots: inProcess ? 1 : count,
       maxFailures: master.maxFailures,
       localityWait: settings.localityWait,
       executors: this.pool,
-      clock: CLOCK,
+      clock: SYSTEM_CLOCK,
       bus,
     });
     this.files = new ScratchFiles(scratch, this.scheduler, environment.classes);

@@ -4,6 +4,7 @@ import type { ExecutorSettings, TaskDescription, TaskResult } from "../../execut
 import type { MaterializationId, PlanNode } from "../../plan/plan.ts";
 import type { Block } from "../../records/codec/format.ts";
 import type { Location, Loss, StoredPartition, Written } from "../../storage/locations.ts";
+import type { ChannelMessage, ChannelReply } from "../../task/driver-channel.ts";
 import type { OutputStream, Terminals } from "../relay-output.ts";
 import type { Shutdown } from "../shutdown/shut-down.ts";
 import type { GrowingStage } from "../stage-description.ts";
@@ -31,6 +32,7 @@ export type DriverMessage =
   | { readonly type: "setup"; readonly setup: ExecutorSetup }
   | TaskMessage
   | { readonly type: "resume" | "cancel"; readonly taskId: number }
+  | { readonly type: "reply"; readonly taskId: number; readonly reply: ChannelReply }
   | { readonly type: "forgetStage"; readonly stageId: number }
   | { readonly type: "release"; readonly materialization: MaterializationId }
   | { readonly type: "stop"; readonly timeout: number };
@@ -55,6 +57,12 @@ export type ExecutorMessage =
   | { readonly type: "warning"; readonly key: string; readonly message: string }
   | { readonly type: "output"; readonly stream: OutputStream; readonly chunk: string | Uint8Array };
 
+/** From the running task to `TaskChannels`. */
+export interface ChannelEnvelope {
+  readonly type: "channel";
+  readonly message: ChannelMessage;
+}
+
 /** The driver's end of one executor. */
 export interface ExecutorLink {
   send(message: DriverMessage): void;
@@ -64,7 +72,7 @@ export interface ExecutorLink {
 }
 
 export interface LinkListener {
-  onMessage(message: ExecutorMessage): void;
+  onMessage(message: ExecutorMessage | ChannelEnvelope): void;
   /** `reason` is such as `exited with status 1`. */
   onExit(reason: string, isOutOfMemory: boolean): void;
 }

@@ -2,7 +2,14 @@ import { Executor } from "../../executor/executor.ts";
 import type { TaskHost } from "../../executor/task.ts";
 import type { Shutdown } from "../shutdown/shut-down.ts";
 import { type GrowingStage, withNodes } from "../stage-description.ts";
-import type { DriverMessage, ExecutorMessage, ExecutorSetup, TaskMessage } from "./protocol.ts";
+import { DriverChannel } from "../../task/driver-channel.ts";
+import type {
+  ChannelEnvelope,
+  DriverMessage,
+  ExecutorMessage,
+  ExecutorSetup,
+  TaskMessage,
+} from "./protocol.ts";
 import type { Location } from "../../storage/locations.ts";
 import { TaskFiles } from "../../storage/task-files.ts";
 
@@ -11,7 +18,7 @@ const RESULT_WINDOW_BYTES = 1 << 20;
 
 interface DriverPort {
   /** A block in the message is valid only during the call. */
-  send(message: ExecutorMessage): void;
+  send(message: ExecutorMessage | ChannelEnvelope): void;
   shutDown(timeout: number): Promise<Shutdown>;
   exit(): void;
 }
@@ -22,6 +29,7 @@ export class TaskRunner {
   private setup!: ExecutorSetup;
   private readonly stages = new Map<number, GrowingStage>();
   private taskId: number | undefined;
+  private channel: DriverChannel | undefined;
   private resume: (() => void) | undefined;
 
   constructor(private readonly driver: DriverPort) {}
@@ -36,6 +44,9 @@ export class TaskRunner {
         return void this.run(message);
       case "resume":
         if (this.taskId === message.taskId) this.resume?.();
+        return;
+      case "reply":
+        if (this.taskId === message.taskId) this.channel?.receive(message.reply);
         return;
       case "cancel":
         if (this.taskId === message.taskId) this.executor.cancelTask();
@@ -69,6 +80,7 @@ export class TaskRunner {
     const { classes } = this.executor.shared.reviver;
     const files = new TaskFiles(task, this.setup, this.executor.budget.cache, classes);
     const result = await this.executor.run(stage, task, (signal) => this.hostFor(signal, files));
+    this.channel?.close();
     const { mapOutput, stored, loss } = files;
     files.close(result.kind === "Success" && loss === undefined);
     this.driver.send({ type: "ended", result, mapOutput, stored, loss });
@@ -77,7 +89,9 @@ export class TaskRunner {
   private hostFor(signal: AbortSignal, files: TaskFiles): TaskHost<Location> {
     let unconfirmed = 0;
     signal.addEventListener("abort", () => this.resume?.());
+    this.channel = new DriverChannel((message) => this.driver.send({ type: "channel", message }));
     return {
+      driver: this.channel,
       read: (location) => files.read(location),
       readBroadcast: (id) => files.readBroadcast(id),
       createShuffleOutput: (shuffle) => files.createShuffleOutput(shuffle),

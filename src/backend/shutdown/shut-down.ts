@@ -2,12 +2,15 @@
 import type { ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
 import { activeHandles } from "../../task/active-handles.ts";
+import { hasAbandonedCalls } from "../../task/call-scope.ts";
 import { isHeldByValue, owesClose, takeOwedCloses } from "../../task/per-executor.ts";
 import { finishPendingWork } from "./pending-work.ts";
 
 const MOST_NAMED = 3;
 /** Values are closed even if pending work has used up all the time. */
 const LEAST_CLOSE_MS = 3000;
+/** A call that timed out may never end, and its work cannot be told from other pending work. */
+const ABANDONED_CALLS_MS = 2000;
 const LONGER = "If it needs longer, raise spark.vonk.closeTimeout.";
 
 export interface Shutdown {
@@ -62,6 +65,11 @@ class ShutdownSteps {
 
   async finishPendingWork(isWorker: (child: ChildProcess) => boolean): Promise<void> {
     if (this.isLate) return;
+    if (hasAbandonedCalls()) {
+      const soon = Math.min(this.deadline, performance.now() + ABANDONED_CALLS_MS);
+      const { hanging, dropped } = await finishPendingWork(soon, isWorker);
+      if (hasAbandonedCalls()) return this.warnOfAbandoned([...hanging, ...dropped]);
+    }
     const { hanging, dropped } = await finishPendingWork(this.deadline, isWorker);
     if (hanging.length > 0) {
       this.isLate = true;
@@ -75,6 +83,14 @@ class ShutdownSteps {
         `The run ends without waiting for ${listed(dropped)}. Await it, or end it in the close of perExecutor.`,
       );
     }
+  }
+
+  private warnOfAbandoned(pending: readonly string[]): void {
+    if (pending.length === 0) return;
+    this.outcome.warnings.push(
+      `The run ends without waiting for ${listed(pending)}, since calls of mapAsync that timed ` +
+        "out are still running. Pass them TaskContext.get().signal, so that they stop.",
+    );
   }
 
   async closeValues(): Promise<void> {

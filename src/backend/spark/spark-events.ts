@@ -11,7 +11,7 @@ import {
 import { type ReceivedFailure, receiveFailure } from "../../executor/failure.ts";
 import type { FailedTask } from "../../executor/task.ts";
 import { stageNodes } from "../../plan/stages.ts";
-import { JobFailure } from "../../common/job-failure.ts";
+import { jobAborted, JobFailure } from "../../common/job-failure.ts";
 import type { BackendEnvironment, Job } from "../backend.ts";
 import { OUT_OF_MEMORY, outOfMemoryText } from "../out-of-memory.ts";
 import { type WarnOnce, warningOnce } from "../warn-once.ts";
@@ -148,6 +148,12 @@ export class EventTranslator {
     const message = `${start}: ${this.descriptions.get(note.taskId) ?? note.description}`;
     if (thrown === undefined) return new JobFailure(message);
     return new JobFailure(`${message}\n${thrown.stack}`, { cause: thrown.cause });
+  }
+
+  /** For a task that threw, and that Spark must not try again. */
+  finalErrorOf(taskId: number): JobFailure {
+    const { description, stack, cause } = this.failures.get(taskId)!.thrown!;
+    return jobAborted(`A task failed (TID ${taskId}): ${description}\n${stack}`, { cause });
   }
 
   /** Jobs share stages, so nothing is forgotten while any job runs. */

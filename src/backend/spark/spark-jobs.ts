@@ -2,10 +2,12 @@ import { join } from "node:path";
 import { JobFailure } from "../../common/job-failure.ts";
 import type { TaskMetrics } from "../../events/events.ts";
 import type { MaterializationId } from "../../plan/plan.ts";
+import type { ChannelMessage } from "../../task/driver-channel.ts";
 import type { BackendEnvironment, Job } from "../backend.ts";
 import { DiskPressure } from "../disk-pressure.ts";
 import { resultSizeError } from "../result-size.ts";
 import type { Shutdown } from "../shutdown/shut-down.ts";
+import { TaskChannels } from "../task-channels.ts";
 import { type WarnOnce, warningOnce } from "../warn-once.ts";
 import { jobSecrets } from "./job-secrets.ts";
 import type { Link } from "./link.ts";
@@ -21,7 +23,7 @@ import {
   type SparkTaskEnd,
 } from "./spark-events.ts";
 import { SubmittedJob } from "./submitted-job.ts";
-import { fromBody, keyOf, type Success } from "./work.ts";
+import { fromBody, keyOf, type Success, toBody } from "./work.ts";
 
 /** As long as Spark waits before it warns that a job has no resources. */
 const FIRST_REMINDER_MS = 15_000;
@@ -41,7 +43,8 @@ export type BridgeEvent =
   // The remaining events come from tasks.
   | { type: "results"; job: number; taskId: number; partition: number; isLast?: true }
   | { type: "reports" }
-  | ({ type: "failed" } & FailureNote)
+  | ({ type: "failed"; job: number; isFinal?: boolean } & FailureNote)
+  | { type: "channel"; taskId: number; executorId: string }
   | { type: "progress"; taskId: number; fraction?: number; metrics: TaskMetrics }
   | { type: "warning"; key: string; message: string }
   | { type: "output"; stream: "stdout" | "stderr" };
@@ -67,6 +70,7 @@ export class SparkJobs {
   private readonly warnOnce: WarnOnce;
   /** Each job's result partitions whose reports were counted. A restart must not count them again. */
   private readonly counted = new WeakMap<Job, Set<number>>();
+  private readonly channels = new TaskChannels();
   private readonly pressure = new DiskPressure();
   private reminder: NodeJS.Timeout | undefined;
   private nextId = 0;
@@ -133,7 +137,7 @@ export class SparkJobs {
   }
 
   receive({ head: event, bodies }: Message<BridgeEvent>): void {
-    const { events } = this;
+    const { events, channels } = this;
     const { bus } = this.environment;
     switch (event.type) {
       case "jobStarted": {
@@ -151,6 +155,7 @@ export class SparkJobs {
       case "taskStarted":
         return events.taskStarted(event);
       case "taskEnded":
+        channels.taskEnded(event.task.taskId);
         return events.taskEnded(event);
       case "executorAdded":
         this.cores.set(event.executorId, event.cores);
@@ -173,8 +178,18 @@ export class SparkJobs {
         return this.addResults(event, bodies);
       case "reports":
         return this.count(bodies.map((body) => fromBody<Success>(body)));
-      case "failed":
-        return events.taskFailed(event, bodies[0]);
+      case "failed": {
+        events.taskFailed(event, bodies[0]);
+        const submitted = this.running.get(event.job)?.submitted;
+        if (submitted && event.isFinal) this.cancel(submitted, events.finalErrorOf(event.taskId));
+        return;
+      }
+      case "channel": {
+        const { taskId, executorId } = event;
+        return channels.receive(taskId, fromBody<ChannelMessage>(bodies[0]), (reply) =>
+          this.link.send({ type: "reply", taskId, executorId }, [toBody(reply)]),
+        );
+      }
       case "progress":
         return events.taskProgressed(event.taskId, event.fraction, event.metrics);
       case "output":

@@ -1,4 +1,5 @@
 /** Carries what a node's reader needs backwards through its steps, to what its source must give. */
+import type { CallPolicy } from "../../operators/map-async/options.ts";
 import type { Predicate, Pushdown } from "../../io/pushdown.ts";
 import type { Aggregator, PlanNode, Step } from "../../plan/plan.ts";
 import { isObjectPrototypeIntact } from "../built-ins.ts";
@@ -127,7 +128,10 @@ export class ChainAnalysis {
       case "summary":
         return name === "count" ? NOTHING : all;
       case "flow":
-        return name === "foreach" || name === "mapAsync" ? read(all) : all;
+        return name === "foreach" ? read(all) : all;
+      case "mapAsync":
+        // The journal and the folder of failed records take a record whole.
+        return (args[1] as CallPolicy).keepsRecords ? all : read(all);
       case "partition": {
         const position = name === "mapPartitionsWithIndex" ? 1 : 0;
         return this.fields.ofItems(args[0], position) ?? all;

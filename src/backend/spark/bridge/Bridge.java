@@ -92,6 +92,7 @@ public final class Bridge {
     if (type.equals("ship")) spark.addFile(Bundles.pack(command).getPath());
     else if (type.equals("job")) jobs.submit(command);
     else if (type.equals("cancel")) jobs.cancel(command.integer("job"));
+    else if (type.equals("reply")) Replies.push(command);
     else if (type.equals("close")) Closing.closeAll(command);
     else if (type.equals("publish")) Registry.publish(command);
     else if (type.equals("unload")) Registry.unload(command.text("key"));

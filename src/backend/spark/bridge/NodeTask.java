@@ -9,6 +9,8 @@ import scala.Tuple2;
 
 /** Has a Node process compute one partition. Iterates over its blocks, and serves its requests. */
 final class NodeTask extends Lookahead {
+  private static final long CANCELLATION_MS = 10000;
+
   private final NodeRDD rdd;
   private final NodePartition partition;
   private final TaskContext task;
@@ -44,7 +46,15 @@ final class NodeTask extends Lookahead {
   private static Exception failure(TaskContext task, Message message) throws Exception {
     task.killTaskIfInterrupted();
     Plugin.tell(about(task, message));
+    if (message.field("isFinal").isTrue()) awaitCancellation(task);
     return new SparkException(Secrets.redact(message.text("description")));
+  }
+
+  /** Spark would try a failed task again, so the driver cancels the job before this one fails. */
+  private static void awaitCancellation(TaskContext task) throws InterruptedException {
+    long deadline = System.currentTimeMillis() + CANCELLATION_MS;
+    while (!task.isInterrupted() && System.currentTimeMillis() < deadline) Thread.sleep(10L);
+    task.killTaskIfInterrupted();
   }
 
   Object advance() throws Exception {
@@ -91,6 +101,7 @@ final class NodeTask extends Lookahead {
       Message message = node.readMessage(first);
       String type = message.text("type");
       if (type.equals("succeeded") || type.equals("failed")) return end(message);
+      if (type.equals("channel")) Replies.expect(task.taskAttemptId());
       if (message.head.has("call")) node.send(answer(message));
       else Plugin.tell(about(task, message));
     }
@@ -124,6 +135,7 @@ final class NodeTask extends Lookahead {
     Message reply = new Message("reply");
     if (type.equals("stage")) return reply.withBody(rdd.stage);
     if (type.equals("broadcast")) return broadcastFor(question);
+    if (type.equals("replies")) return Replies.fetch(task.taskAttemptId());
     if (files == null) files = new HadoopFiles(HadoopFiles.configurationOfDriver());
     try {
       return files.obey(question);
@@ -153,6 +165,7 @@ final class NodeTask extends Lookahead {
 
   void release() throws Exception {
     if (node != null) abandon();
+    Replies.forget(task.taskAttemptId());
     if (inputs != null) inputs.file.delete();
     if (files != null) files.closeAll();
   }

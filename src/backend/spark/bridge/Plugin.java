@@ -35,6 +35,11 @@ public final class Plugin implements SparkPlugin {
     return SparkEnv.get().closureSerializer().newInstance().deserialize(ByteBuffer.wrap(answer), Scala.ANY);
   }
 
+  /** Gives the bridge this executor's id and the endpoint of its Replies. */
+  static void introduce(Object[] endpoint) throws Exception {
+    executor.ask(endpoint);
+  }
+
   static void announceNodes(boolean areOpen) throws Exception {
     ask((areOpen ? OPENED : CLOSED) + executor.executorID());
   }
@@ -44,6 +49,8 @@ public final class Plugin implements SparkPlugin {
       ByteArrayOutputStream bytes = new ByteArrayOutputStream();
       if (message instanceof byte[]) {
         Bridge.forward((byte[]) message);
+      } else if (message instanceof Object[]) {
+        Replies.introduced((Object[]) message);
       } else {
         Object answer = answer((String) message);
         if (answer != null) new ObjectOutputStream(bytes).writeObject(answer);

@@ -6,6 +6,7 @@ import { storedDescription } from "../../../executor/failure.ts";
 import type { TaskHost } from "../../../executor/task.ts";
 import { isPositional } from "../../../plan/order.ts";
 import { SpillFile } from "../../../storage/spill-file.ts";
+import type { DriverChannel } from "../../../task/driver-channel.ts";
 import { useFilesDirectory } from "../../../task/spark-files.ts";
 import type { TaskIdentity } from "../../../task/task-context.ts";
 import { defaultMaxRecordBytes } from "../../machine.ts";
@@ -27,6 +28,7 @@ import {
 import { GatheredInputs } from "./gathered-inputs.ts";
 import { call, send, sendBlock } from "./jvm.ts";
 import { Printed } from "./printed.ts";
+import { openChannel } from "./task-channel.ts";
 import { WorkerFileSystems } from "./worker-files.ts";
 
 const CACHED_STAGES = 16;
@@ -97,15 +99,18 @@ export class TaskRunner {
     const digest = new MapDigest([...stage.nodes.values()].some(isPositional));
     this.sentBytes = 0;
     this.printed.hasListener = true;
+    const driver = openChannel(this.setup.executorId);
     const result = await this.executor.run(stage, task, (signal) =>
-      this.hostFor(signal, inputs, digest, inputKey !== undefined),
+      this.hostFor(signal, driver, inputs, digest, inputKey !== undefined),
     );
+    driver.close();
     this.printed.flush();
     this.printed.hasListener = false;
     inputs.close();
 
     if (result.kind !== "Success") {
-      return send({ type: "failed", description: storedDescription(result) }, [toBody(result)]);
+      const note = { description: storedDescription(result), isFinal: result.isFinal };
+      return send({ type: "failed", ...note }, [toBody(result)]);
     }
     const { metrics, report } = result;
     if (stage.makes.kind === "cache") metrics.resultSize = 0;
@@ -152,6 +157,7 @@ export class TaskRunner {
 
   private hostFor(
     signal: AbortSignal,
+    driver: DriverChannel,
     inputs: GatheredInputs,
     digest: MapDigest,
     encrypts: boolean,
@@ -165,6 +171,7 @@ export class TaskRunner {
     };
     return {
       files: this.files,
+      driver,
       read: (input) => inputs.read(input),
       readBroadcast: (id) =>
         call({ type: "broadcast", key: keyOf({ kind: "broadcast", id }) }).bodies[0],

@@ -1,0 +1,80 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Cursor, cursorOver, END, type Flow } from "../../records/cursor.ts";
+import { cursorsOf } from "../../records/flow.ts";
+
+/** Up to this many times `concurrency` results may wait for an earlier, slower call. */
+export const LOOKAHEAD = 8;
+
+/** How long a failed or stopped task waits for its calls, which could disturb the next task. */
+export const SETTLE_MS = 1000;
+
+export interface OrderOptions {
+  readonly concurrency: number;
+  readonly signal: AbortSignal;
+  readonly lookahead?: number;
+  readonly settleMs?: number;
+  /** Called once no more results are wanted, before the calls under way are waited for. */
+  onStop?(): void;
+}
+
+interface PendingCall {
+  isDone: boolean;
+  value: unknown;
+  settled: Promise<void> | undefined;
+}
+
+/** Awaits `f` for several records at once, and gives the results in the order of the records. */
+export async function* mapInOrder<T>(
+  input: Flow<T>,
+  f: (record: T) => unknown,
+  { concurrency, signal, lookahead = LOOKAHEAD, settleMs = SETTLE_MS, onStop }: OrderOptions,
+): AsyncGenerator<Cursor> {
+  const calls: PendingCall[] = [];
+  let running = 0;
+  let failure: { readonly error: unknown } | undefined;
+  let wake = (): void => {};
+
+  async function run(call: PendingCall, record: T): Promise<void> {
+    running++;
+    try {
+      call.value = await f(record);
+      call.isDone = true;
+    } catch (error) {
+      failure ??= { error };
+      onStop?.();
+    }
+    running--;
+    wake();
+  }
+
+  async function* resultsWhile(mustWait: () => boolean): AsyncGenerator<Cursor> {
+    for (;;) {
+      if (failure) throw failure.error;
+      signal.throwIfAborted();
+      const firstOpen = calls.findIndex((call) => !call.isDone);
+      const done = calls.splice(0, firstOpen < 0 ? calls.length : firstOpen);
+      if (done.length > 0) yield cursorOver(done.map((call) => call.value));
+      else if (mustWait()) await new Promise<void>((resolve) => (wake = resolve));
+      else return;
+    }
+  }
+
+  const isFull = (): boolean => running >= concurrency || calls.length >= concurrency * lookahead;
+  try {
+    for await (const cursor of cursorsOf(input)) {
+      for (let record; (record = cursor.next()) !== END;) {
+        if (failure) throw failure.error;
+        const call: PendingCall = { isDone: false, value: undefined, settled: undefined };
+        calls.push(call);
+        call.settled = run(call, record);
+        if (isFull()) yield* resultsWhile(isFull);
+      }
+      yield* resultsWhile(() => false);
+    }
+    yield* resultsWhile(() => calls.length > 0);
+  } finally {
+    onStop?.();
+    const settled = Promise.all(calls.map((call) => call.settled));
+    if (running > 0) await Promise.race([settled, sleep(settleMs, null, { ref: false })]);
+  }
+}
