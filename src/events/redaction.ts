@@ -23,6 +23,8 @@ const SECRETS_IN_TEXT = [
   /:\/\/[^/\s:@]{0,256}:(?!\d*\/)([^\s"'<>]{1,256})@/dg,
   /https?:\/\/([\w-]{20,256})@/dg,
   /(?:passw(?:or)?d|;pwd|secret|token|signature|(?:api|access|account|secret)[_.-]?key|[?&](?:key|sig))=([^\s&;"'<>]+)/dgi,
+  // The whole query of a signed URL, which also names the access key.
+  /https?:\/\/[^\s?"'<>]{1,2048}\?((?=[^\s"'<>]{0,8192}?\b(?:signature|sig)=)[^\s"'<>]+)/dgi,
   /\b(?:Bearer |Authorization["']?: ["']?Basic )([\w.~+/=-]{16,})/dg,
 ];
 

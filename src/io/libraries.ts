@@ -34,7 +34,7 @@ const libzstd = once(() => {
 });
 
 /** From a bundle, and from this file when a test imports it. */
-const DIST = new URL(import.meta.url.endsWith(".ts") ? "../../dist/" : ".", import.meta.url);
+export const DIST = new URL(import.meta.url.endsWith(".ts") ? "../../dist/" : ".", import.meta.url);
 
 function once<T>(load: () => T): () => T {
   let loaded: T | undefined;

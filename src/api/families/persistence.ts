@@ -1,6 +1,6 @@
 /** Caching and checkpointing an RDD. */
 import { SparkException } from "../../common/errors.ts";
-import { inside } from "../../io/fs/paths.ts";
+import { inside, withoutSecrets } from "../../io/fs/paths.ts";
 import type { Lineage } from "../../plan/lineage.ts";
 import { StorageLevel } from "../../plan/storage-level.ts";
 import type { Call } from "../engine/call.ts";
@@ -22,6 +22,11 @@ export function setCheckpointDir(call: Call, parent: string): void {
   const { fileSystems } = call.engine.backend;
   try {
     const directory = inside(fileSystems.qualify(parent), crypto.randomUUID());
+    if (fileSystems.of(directory).isRemote) {
+      throw new SparkException(
+        `Checkpoints cannot be kept in ${withoutSecrets(parent)}. Use a folder on a disk, or one that a cluster's own connectors reach.`,
+      );
+    }
     call.engine.cleanUps.add(fileSystems.of(directory).makeTemporaryFolder(directory));
     call.engine.checkpointDir = directory;
   } catch (error) {

@@ -1,5 +1,5 @@
 import { channel } from "node:diagnostics_channel";
-import { FileSystems } from "../../io/fs/file-systems.ts";
+import { FileSystems, s3SettingsIn } from "../../io/fs/file-systems.ts";
 import { Spooler } from "../../io/fs/spool.ts";
 import type { CommitProtocol } from "../../io/commit/commit-protocol.ts";
 import type { StoredSize } from "../../plan/plan.ts";
@@ -31,7 +31,7 @@ export class ExplainBackend implements Backend {
   readonly fileSystems: FileSystems;
   readonly addedFiles: AddedFiles;
 
-  constructor(master: Master, { settings, bus }: BackendEnvironment) {
+  constructor(master: Master, { settings, properties, bus }: BackendEnvironment) {
     const { count } = localExecutors(master, settings.executorMemory);
     this.defaultParallelism = settings.defaultParallelism ?? count;
     this.isOptimized = settings.optimizerMinInput !== undefined;
@@ -40,6 +40,7 @@ export class ExplainBackend implements Backend {
     const { warn } = bus.logger("SparkContext");
     this.fileSystems = new ReadOnlyFileSystems({
       spooler: new Spooler({ scratchDir: () => this.scratch, warn }),
+      s3Settings: () => s3SettingsIn(properties),
     });
   }
 

@@ -1,7 +1,7 @@
 import { SYSTEM_CLOCK } from "../../common/clock.ts";
 import { emptyTaskMetrics } from "../../events/events.ts";
 import { receiveFailure } from "../../executor/failure.ts";
-import { FileSystems } from "../../io/fs/file-systems.ts";
+import { FileSystems, s3SettingsIn } from "../../io/fs/file-systems.ts";
 import { Spooler } from "../../io/fs/spool.ts";
 import type { MaterializationId, StoredSize } from "../../plan/plan.ts";
 import type { Block } from "../../records/codec/format.ts";
@@ -66,11 +66,12 @@ export class LocalBackend implements Backend, PoolListener {
       forceSpillRecords,
       optimizerMinInput,
       terminals,
+      s3Settings: s3SettingsIn(environment.properties),
     };
     this.options = { setup, executorEnv, inProcess, closeTimeout };
     this.defaultParallelism = settings.defaultParallelism ?? count;
     this.addedFiles = new AddedFiles(filesFolder(scratch));
-    this.fileSystems = new FileSystems({ spooler });
+    this.fileSystems = new FileSystems({ spooler, s3Settings: () => setup.s3Settings });
     this.warnOnce = warningOnce(bus.logger("Executor"));
     this.pool = new ExecutorPool(this.options, this, new TaskChannels());
     this.scheduler = new DagScheduler({

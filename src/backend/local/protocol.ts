@@ -1,6 +1,7 @@
 /** What the driver and a local executor tell each other. */
 import type { TaskMetrics } from "../../events/events.ts";
 import type { ExecutorSettings, TaskDescription, TaskResult } from "../../executor/task.ts";
+import type { S3Settings } from "../../io/fs/remote/requests.ts";
 import type { MaterializationId, PlanNode } from "../../plan/plan.ts";
 import type { Block } from "../../records/codec/format.ts";
 import type { Location, Loss, StoredPartition, Written } from "../../storage/locations.ts";
@@ -17,6 +18,7 @@ export interface ExecutorSetup extends ExecutorSettings {
   readonly executorId: string;
   readonly scratch: string;
   readonly terminals: Terminals;
+  readonly s3Settings: S3Settings;
 }
 
 export interface TaskMessage {

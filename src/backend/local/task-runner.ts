@@ -1,5 +1,6 @@
 import { Executor } from "../../executor/executor.ts";
 import type { TaskHost } from "../../executor/task.ts";
+import { FileSystems } from "../../io/fs/file-systems.ts";
 import type { Shutdown } from "../shutdown/shut-down.ts";
 import { type GrowingStage, withNodes } from "../stage-description.ts";
 import { DriverChannel } from "../../task/driver-channel.ts";
@@ -28,6 +29,7 @@ export class TaskRunner {
   executor!: Executor;
   private setup!: ExecutorSetup;
   private readonly stages = new Map<number, GrowingStage>();
+  private readonly fileSystems = new FileSystems({ s3Settings: () => this.setup.s3Settings });
   private taskId: number | undefined;
   private channel: DriverChannel | undefined;
   private resume: (() => void) | undefined;
@@ -92,6 +94,7 @@ export class TaskRunner {
     this.channel = new DriverChannel((message) => this.driver.send({ type: "channel", message }));
     return {
       driver: this.channel,
+      files: this.fileSystems,
       read: (location) => files.read(location),
       readBroadcast: (id) => files.readBroadcast(id),
       createShuffleOutput: (shuffle) => files.createShuffleOutput(shuffle),

@@ -9,7 +9,7 @@ import { realAncestors } from "../../io/fs/file-tree.ts";
 import { TREE } from "./work.ts";
 
 /** vonk's own dependencies that no task loads. They are most of its size. */
-const DRIVER_ONLY = ["esbuild", "ink", "react", "@dagrejs/dagre"];
+const DRIVER_ONLY = /^(esbuild|ink|react|@dagrejs\/dagre)$|^@(aws-sdk|smithy)\//;
 /** Matches an import that a task may run. The job's top-level imports are captured by value. */
 const LOADED_LATER = /\b(?:import|require)\w*\s*\(\s*["'`](\.[^"'`\n]+)["'`]/g;
 const NOT_SHIPPED = /^(node_modules|\.git|\.env.*)$|\.d\.[cm]?ts$|\.[cm]?[jt]s\.map$/;
@@ -55,7 +55,7 @@ export class Shipment {
     // For packages that import vonk, wherever the running copy is installed.
     this.entries.push({ place: placeOf("/node_modules/vonk"), link: placeOf(root) });
     for (const name of dependenciesOf(root))
-      if (!DRIVER_ONLY.includes(name)) this.addPackage(name, root);
+      if (!DRIVER_ONLY.test(name)) this.addPackage(name, root);
   }
 
   /** Adds the packages that a user's script in `folder` imports. */

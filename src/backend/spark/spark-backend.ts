@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { FileSystems } from "../../io/fs/file-systems.ts";
+import { FileSystems, s3SettingsIn } from "../../io/fs/file-systems.ts";
 import { LocalFileSystem } from "../../io/fs/local.ts";
 import { Spooler } from "../../io/fs/spool.ts";
 import { HadoopFileSystem } from "../../io/fs/hadoop.ts";
@@ -17,6 +17,7 @@ import { deliver } from "./deliveries.ts";
 import type { Link } from "./link.ts";
 import type { JvmFailure, Message } from "./messages.ts";
 import { RddGraph } from "./rdd-graph.ts";
+import { shareS3Access } from "./s3-access.ts";
 import { type Entry, Shipment } from "./shipment.ts";
 import { type BridgeEvent, SparkJobs } from "./spark-jobs.ts";
 import { keyOf, TREE, type WorkerSettings } from "./work.ts";
@@ -35,6 +36,7 @@ export class SparkBackend implements Backend {
   readonly addedFiles: AddedFiles;
   private readonly shipment = new Shipment();
   private readonly scannedScripts = new Set<string>();
+  private stopSharing: (() => void) | undefined;
 
   constructor(private readonly environment: BackendEnvironment) {
     const { settings, bus } = environment;
@@ -76,7 +78,14 @@ export class SparkBackend implements Backend {
     this.applicationId = applicationId;
     const hasUmask = "spark.hadoop.fs.permissions.umask-mode" in environment.properties;
     const local = new LocalFileSystem(hasUmask ? { umask } : {});
-    this.fileSystems = new FileSystems({ local, cluster: this.hadoop, defaultScheme, spooler });
+    const s3 = s3SettingsIn(environment.properties);
+    this.fileSystems = new FileSystems({
+      local,
+      cluster: this.hadoop,
+      defaultScheme,
+      spooler,
+      s3Settings: () => s3,
+    });
   }
 
   /** As in Spark, it grows as executors join. */
@@ -95,6 +104,8 @@ export class SparkBackend implements Backend {
 
   runJob(job: Job): AsyncIterable<Results> {
     this.ship();
+    this.stopSharing?.();
+    this.stopSharing = shareS3Access(this.fileSystems, (head) => this.link.send(head));
     return deliver(job, this.jobs);
   }
 
@@ -116,6 +127,7 @@ export class SparkBackend implements Backend {
   }
 
   async stop(): Promise<void> {
+    this.stopSharing?.();
     await this.jobs.closes.closeAll();
     await this.link.stop();
     removeNow(this.scratch);
@@ -123,6 +135,7 @@ export class SparkBackend implements Backend {
   }
 
   stopNow(): void {
+    this.stopSharing?.();
     this.link?.stopNow();
     removeNow(this.scratch);
   }

@@ -46,6 +46,12 @@ export class HadoopFileSystem implements FileSystem {
     return this.perform<{ path: string }>(`use ${path}`, "qualify", path).head.path;
   }
 
+  /** Whether the cluster has the classes for this path's scheme. */
+  hasConnector(path: string): boolean {
+    const request = { type: "file", operation: "qualify", path };
+    return this.call<{ kind?: string }>(request).head.kind !== "missingConnector";
+  }
+
   stat(path: string): PathStatus | undefined {
     return this.entries("stat", path)[0]?.status;
   }

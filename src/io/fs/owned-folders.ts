@@ -29,7 +29,7 @@ const PROBE = `net.connect("${SOCKET}").on("connect", () => process.exit()).on("
 const PROBE_TIMEOUT_MS = 10_000;
 
 /** Outside Linux, only `host` and `pid` differ between drivers. */
-interface Owner {
+export interface Owner {
   readonly host: string;
   readonly boot: string;
   readonly namespace: string;
@@ -98,7 +98,13 @@ function stateOf(owner: Owner, folder: string): OwnerState {
   return existsSync(join(folder, SOCKET)) ? probe(folder) : "unknown";
 }
 
-function thisProcess(): Owner {
+/** True only where that is certain, which it can be for a process of this machine. */
+export function hasEnded({ host, boot, namespace, pid }: Owner): boolean {
+  const self = thisProcess();
+  return host === self.host && boot === self.boot && namespace === self.namespace && !exists(pid);
+}
+
+export function thisProcess(): Owner {
   const short = (read: () => string): string => crc32(orElse("", read)).toString(36);
   return {
     host: short(hostname),

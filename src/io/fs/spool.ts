@@ -43,9 +43,11 @@ export class Spooler {
     );
   }
 
-  copy(name: string): ListedFile {
+  /** `download` makes the copy of a file that this machine cannot open. */
+  copy(name: string, download?: (path: string) => void): ListedFile {
     const path = join(this.host.scratchDir(), `input-${this.copyCount++}`);
-    spool(name, path, (message) => this.host.warn(message));
+    if (download) download(path);
+    else spool(name, path, (message) => this.host.warn(message));
     this.host.onCopy?.(path);
     const { size, mtimeMs } = statSync(path);
     return { path, size, modified: mtimeMs, name };

@@ -134,6 +134,7 @@ final class NodeTask extends Lookahead {
     String type = question.text("type");
     Message reply = new Message("reply");
     if (type.equals("stage")) return reply.withBody(rdd.stage);
+    if (type.equals("s3Access")) return reply.with("settings", Secrets.s3Access());
     if (type.equals("broadcast")) return broadcastFor(question);
     if (type.equals("replies")) return Replies.fetch(task.taskAttemptId());
     if (files == null) files = new HadoopFiles(HadoopFiles.configurationOfDriver());

@@ -16,6 +16,7 @@ final class Secrets {
   private static final String REDACTED = "*********(redacted)";
   private static final String REDACT = "secrets: redact ";
   private static final String PROPERTIES = "secrets: properties of ";
+  private static final String S3_ACCESS = "secrets: access to S3";
   /** A local property that marks a job whose properties Spark has only in redacted form. */
   private static final String WITHHELD = "vonk.withheld";
 
@@ -23,6 +24,8 @@ final class Secrets {
   private static volatile List values = new ArrayList();
   /** The properties of each job. They are never removed, since a shared stage can outlast its job. */
   private static final Map withheld = new ConcurrentHashMap();
+  /** The driver's endpoint and current credentials, in JSON. */
+  private static volatile String s3Access = "";
 
   /** Adds to the pattern that the user or spark-defaults.conf has set. */
   static void hideSettings(SparkConf conf, Json names) {
@@ -53,11 +56,21 @@ final class Secrets {
     return (String) Plugin.ask(REDACT + text);
   }
 
+  static void shareS3Access(Message command) {
+    s3Access = command.text("settings");
+  }
+
+  /** Called in a task. */
+  static String s3Access() throws Exception {
+    return (String) Plugin.ask(S3_ACCESS);
+  }
+
   static boolean answers(String question) {
-    return question.startsWith(REDACT) || question.startsWith(PROPERTIES);
+    return question.startsWith(REDACT) || question.startsWith(PROPERTIES) || question.equals(S3_ACCESS);
   }
 
   static Object answer(String question) {
+    if (question.equals(S3_ACCESS)) return s3Access;
     if (question.startsWith(PROPERTIES)) return withheld.get(question.substring(PROPERTIES.length()));
     String text = question.substring(REDACT.length());
     for (Object value : values) text = text.replace((String) value, REDACTED);

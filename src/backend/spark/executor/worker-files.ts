@@ -6,6 +6,7 @@ import type { Closable, FileSink, ListedFile } from "../../../io/fs/file-system.
 import { FileSystems } from "../../../io/fs/file-systems.ts";
 import { HadoopFileSystem } from "../../../io/fs/hadoop.ts";
 import { hasScheme } from "../../../io/fs/paths.ts";
+import { driversS3Settings } from "../s3-access.ts";
 import { TREE } from "../work.ts";
 import { call } from "./jvm.ts";
 
@@ -15,7 +16,7 @@ export class WorkerFileSystems extends FileSystems {
     private readonly root: string,
     private readonly host: string,
   ) {
-    super({ cluster: new HadoopFileSystem(call) });
+    super({ cluster: new HadoopFileSystem(call), s3Settings: driversS3Settings(call) });
   }
 
   override openSource(file: ListedFile): Closable<ByteSource> {

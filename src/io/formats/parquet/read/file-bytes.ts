@@ -35,7 +35,13 @@ export class FileBytes {
       }
     }
     this.held = [];
+    this.expect(merged);
     this.held = merged.map((extent) => ({ ...extent, bytes: this.read(extent) }));
+  }
+
+  /** Lets a remote file fetch these side by side, while they are read piece by piece. */
+  expect(extents: readonly Extent[]): void {
+    this.source.readAhead?.(extents.filter(({ start }) => start < this.tail.start));
   }
 
   /** The bytes from `start` up to `end`, and on up to `limit` as far as they are held already. */

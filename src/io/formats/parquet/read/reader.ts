@@ -4,10 +4,11 @@ import { type Batch, type BatchCursor, type Layout, recordMaker } from "../../..
 import { countBytes, type RecordReader, type Split } from "../../../reader.ts";
 import type { ParquetInputOptions } from "../options.ts";
 import { BatchMaker } from "./batches.ts";
+import type { PageStarts } from "./column.ts";
 import { MOST_RUN } from "./encodings.ts";
 import { unreadable } from "./errors.ts";
 import { FileBytes } from "./file-bytes.ts";
-import { readFooter } from "./footer.ts";
+import { type Extent, readFooter } from "./footer.ts";
 import { GroupPages, type Rows, rowsIn } from "./row-group.ts";
 import { recordFields, usedAmong } from "./selection.ts";
 import { Skipper } from "./skipping.ts";
@@ -129,7 +130,10 @@ function openColumns(
 
   const storedBytes = chunks.reduce((sum, { start, end }) => sum + end - start, 0);
   const isMostlyUsed = keptRows > groupRows / 4 || storedBytes < MEBIBYTE;
-  file.readAhead(isMostlyUsed && storedBytes <= READ_BYTES ? chunks : []);
+  const isHeld = isMostlyUsed && storedBytes <= READ_BYTES;
+  file.readAhead(isHeld ? chunks : []);
+  if (!isHeld)
+    file.expect(chunks.flatMap((it, index) => extentsFor(kept, it, starts[index], groupRows)));
   const window = Math.max(LEAST_WINDOW, Math.floor(READ_BYTES / Math.max(leaves.length, 16)));
   let groupBytes = 0;
   maker.forEachColumn((column, index) => {
@@ -139,4 +143,25 @@ function openColumns(
     groupBytes += decodedBytes + entries * (VALUE_BYTES + (dictionary?.largestCopy() ?? 0));
   });
   return Math.max(1, Math.min(MOST_RUN, Math.floor((BATCH_BYTES / groupBytes) * groupRows) || 1));
+}
+
+/** About where in a chunk these rows are. Without an index, the pages before them are walked too. */
+function extentsFor(
+  kept: readonly Rows[],
+  chunk: Extent,
+  starts: PageStarts,
+  groupRows: number,
+): Extent[] {
+  const pageOf = (row: number): number =>
+    starts.findLast((it) => it.row <= row)?.position ?? chunk.start;
+  const endOf = (row: number): number =>
+    starts.find((it) => it.row >= row)?.position ??
+    chunk.start + Math.ceil(((chunk.end - chunk.start) * row) / groupRows);
+  const extents = [{ start: chunk.start, end: starts[0]?.position ?? chunk.start }];
+  for (const rows of kept) {
+    const [start, end, last] = [pageOf(rows.start), endOf(rows.end), extents.at(-1)!];
+    if (start <= last.end) last.end = Math.max(last.end, end);
+    else extents.push({ start, end });
+  }
+  return extents;
 }

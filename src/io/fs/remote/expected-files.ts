@@ -1,0 +1,100 @@
+// Fetches the files that a reader will open next, so that small objects cost no round trip each.
+import type { ExpectedRange, FilePart, ListedFile } from "../file-system.ts";
+import { type Extent, isFilled, MOST_REQUESTS, RemoteFile, SMALLEST_BLOCK } from "./remote-file.ts";
+import type { Address } from "./requests.ts";
+
+/** For files that are not open yet. */
+const WAITING_BYTES = 4 * 2 ** 20;
+/** What the Parquet reader takes at first. */
+const TAIL_BYTES = 128 * 1024;
+/** A split's reader looks a little before its start, and reads its last record past its end. */
+const BYTES_BEFORE = 4096;
+const BYTES_AFTER = 128 * 1024;
+
+type AddressOf = (file: ListedFile) => Address;
+
+export class ExpectedFiles {
+  private readonly queues = new Set<Queue>();
+
+  constructor(private readonly addressOf: AddressOf) {}
+
+  /** Returns a function that drops what has not been opened. */
+  expect(ranges: readonly ExpectedRange[], part: FilePart): () => void {
+    const queue = new Queue(ranges, (range) => this.create(range.file, extentsOf(range, part)));
+    this.queues.add(queue);
+    queue.advance();
+    return () => {
+      this.queues.delete(queue);
+      queue.stop();
+    };
+  }
+
+  open(listed: ListedFile, name: string): RemoteFile {
+    let file: RemoteFile | undefined;
+    for (const queue of this.queues) file ??= queue.take(listed);
+    file ??= this.create(listed, []);
+    file.name = name;
+    return file;
+  }
+
+  private create(file: ListedFile, planned: Extent[]): RemoteFile {
+    return new RemoteFile(() => this.addressOf(file), file, planned);
+  }
+}
+
+class Queue {
+  /** The files of the ranges from `next` on, as far as they have been requested. */
+  private readonly waiting: RemoteFile[] = [];
+  private readonly lastIndex = new Map<ListedFile, number>();
+  private next = 0;
+  private current: RemoteFile | undefined;
+
+  constructor(
+    private readonly ranges: readonly ExpectedRange[],
+    private readonly create: (range: ExpectedRange) => RemoteFile,
+  ) {
+    for (const [index, { file }] of ranges.entries()) this.lastIndex.set(file, index);
+  }
+
+  take(listed: ListedFile): RemoteFile | undefined {
+    if ((this.lastIndex.get(listed) ?? -1) < this.next) return undefined;
+    for (; this.ranges[this.next].file !== listed; this.next++) this.waiting.shift()?.close();
+    const file = (this.current = this.waiting.shift() ?? this.create(this.ranges[this.next]));
+    this.next++;
+    file.onProgress = () => this.advance();
+    file.requestPlanned();
+    this.advance();
+    return file;
+  }
+
+  advance(): void {
+    const { waiting, ranges } = this;
+    let bytes = waiting.reduce((sum, file) => sum + file.bytesAhead, 0);
+    while (bytes < WAITING_BYTES && waiting.length < MOST_REQUESTS) {
+      const range = ranges[this.next + waiting.length];
+      if (!range || (waiting.at(-1) ?? this.current)?.hasRequestedAll === false) return;
+      const file = this.create(range);
+      waiting.push(file);
+      file.requestPlanned();
+      bytes += file.bytesAhead;
+    }
+  }
+
+  stop(): void {
+    this.next = this.ranges.length;
+    for (const file of this.waiting.splice(0)) file.close();
+  }
+}
+
+function extentsOf(range: ExpectedRange, part: FilePart): Extent[] {
+  const { size } = range.file;
+  const within = (start: number, end: number): Extent[] =>
+    [{ start: Math.max(0, start), end: Math.min(size, end) }].filter(isFilled);
+  if (part === "tail") return within(size - TAIL_BYTES, size);
+  const head = within(0, SMALLEST_BLOCK);
+  if (part === "head") return head;
+  const start = (range.start ?? 0) - BYTES_BEFORE;
+  const end = (range.end ?? size) + BYTES_AFTER;
+  // Every split looks at the head of its file, for a signature or a header.
+  return start <= SMALLEST_BLOCK ? within(0, end) : [...head, ...within(start, end)];
+}
