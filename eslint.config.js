@@ -6,7 +6,7 @@ import tseslint from "typescript-eslint";
 /** What each folder of src/ may import, besides `records` and `events`. See docs/architecture.md. */
 const layers = {
   cli: ["api", "console", "backend", "closure"],
-  api: ["plan", "backend", "closure", "io", "task", "operators", "console", "resume"],
+  api: ["plan", "backend", "closure", "io", "task", "operators", "console", "resume", "optimizer"],
   console: [],
   plan: ["closure", "io", "operators", "task"],
   backend: [

@@ -27,7 +27,7 @@ export type {
   ParquetType,
   ParquetWriteOptions,
 } from "./io/formats/parquet/options.ts";
-export type { InputPath, ReadOptions, WriteOptions } from "./io/options.ts";
+export type { InputPath, PartitionFields, ReadOptions, WriteOptions } from "./io/options.ts";
 export type { StatCounter } from "./operators/moments.ts";
 export { HashPartitioner, Partitioner } from "./plan/partitioner.ts";
 export { StorageLevel } from "./plan/storage-level.ts";

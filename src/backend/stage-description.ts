@@ -5,12 +5,12 @@ import type { Plan, PlanNode, ShufflePlan } from "../plan/plan.ts";
 export type GrowingStage = StageDescription & { readonly nodes: Map<number, PlanNode> };
 
 export function describeStage(
-  { classes }: Plan,
+  { classes, sideFolders }: Plan,
   shuffle: ShufflePlan | undefined,
   callSite: string,
 ): GrowingStage {
   const modules = [...classes.modules, ...(shuffle?.code?.modules ?? [])];
-  return { nodes: new Map(), shuffle, classes, modules, callSite };
+  return { nodes: new Map(), shuffle, classes, modules, callSite, sideFolders };
 }
 
 /** Adds nodes to a stage, with the modules that their functions import. */

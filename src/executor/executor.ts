@@ -61,7 +61,15 @@ export class Executor {
     const host = hostFor(signal);
     const startedAt = performance.now();
     const { shared, budget, settings } = this;
-    const task = new RunningTask(description, host, shared.reviver, budget, settings, signal);
+    const task = new RunningTask(
+      stage,
+      description,
+      host,
+      shared.reviver,
+      budget,
+      settings,
+      signal,
+    );
     const { metrics, context } = task;
     const closableUses = countClosableUses();
     try {
@@ -82,6 +90,7 @@ export class Executor {
       const report = {
         accumulators: shared.accumulatorUpdates(),
         skips: task.skips,
+        sideFiles: task.sideFiles,
         calls: task.calls,
         keys,
         counters,

@@ -1,6 +1,8 @@
 import type { Reviver } from "../closure/revive/reviver.ts";
 import { type CounterUse, startWatching, type Watch } from "../closure/lint/writes/watch.ts";
 import { emptyTaskMetrics } from "../events/events.ts";
+import { FileSystems } from "../io/fs/file-systems.ts";
+import { type SideFile, SideWriter } from "../io/side-output/writer.ts";
 import type { OperatorContext } from "../operators/context.ts";
 import type { Optimizer } from "../optimizer/optimizer.ts";
 import type { PlanNode, ShufflePlan } from "../plan/plan.ts";
@@ -19,6 +21,7 @@ import type {
   ExecutorSettings,
   Read,
   Skips,
+  StageDescription,
   TaskDescription,
   TaskHost,
 } from "./task.ts";
@@ -33,6 +36,7 @@ export class RunningTask implements Workspace {
   readonly context: TaskContext;
   readonly metrics = emptyTaskMetrics();
   readonly skips: Skips[] = [];
+  readonly sideFiles: SideFile[] = [];
   readonly calls: CallReport[] = [];
   readonly classes: RecordClasses;
   readonly writeBufferBytes: number;
@@ -50,6 +54,7 @@ export class RunningTask implements Workspace {
   private lastProgressAt = performance.now();
 
   constructor(
+    private readonly stage: StageDescription,
     readonly description: TaskDescription,
     readonly host: TaskHost,
     readonly reviver: Reviver,
@@ -90,8 +95,22 @@ export class RunningTask implements Workspace {
   }
 
   operatorContext(partition: number, measured?: unknown): OperatorContext {
-    return { task: this.context, classes: this.classes, partition, measured };
+    return {
+      task: this.context,
+      classes: this.classes,
+      partition,
+      measured,
+      sideOutput: this.sideOutput,
+    };
   }
+
+  readonly sideOutput = (saveTo: string, key?: string): SideWriter => {
+    const { files = new FileSystems() } = this.host;
+    const writer = new SideWriter(files, this.stage.sideFolders!.get(saveTo)!, saveTo, key);
+    this.sideFiles.push(writer.report);
+    this.onClose(() => writer.close());
+    return writer;
+  };
 
   pipeline(source: Flow, callSite: string): Pipeline {
     return new Pipeline(source, callSite, this.blame);

@@ -1,6 +1,7 @@
 /** The records of partitions that have no parent. */
 import { type BatchCursor, hasBatches } from "../io/batch.ts";
 import type { InputFormat, InputSpec } from "../io/formats/table.ts";
+import { saveToOf } from "../io/options.ts";
 import { loadReader, openInTurn, type SplitsReader } from "../io/read.ts";
 import type { ReadContext } from "../io/reader.ts";
 import type { PlanNode } from "../plan/plan.ts";
@@ -31,6 +32,9 @@ export function readFiles(
   task: RunningTask,
 ): Flow {
   const skips: Skips = { nodeId, partition, count: 0, first: "", hasGoodRecord: false };
+  const { onBadRecord = "fail" } = spec.options;
+  const saveTo = saveToOf(onBadRecord);
+  const saved = saveTo === undefined ? undefined : task.sideOutput(saveTo);
   const context: ReadContext = {
     files: task.host.files,
     maxRecordBytes: task.settings.maxRecordBytes,
@@ -41,15 +45,17 @@ export function readFiles(
     skipped: (where) => {
       if (skips.count++ === 0) skips.first = where;
     },
+    saveBadRecord: saved && ((record) => saved.addLine(record)),
   };
   const read = readers.get(spec.format)!;
   const records = read(openInTurn(split!.ranges, spec, context), parse, context);
-  if (spec.options.onBadRecord !== "skip") return records;
+  if (onBadRecord === "fail") return records;
   task.skips.push(skips);
   return mapCursors(records, (cursor): BatchCursor => ({
     next() {
       const record = cursor.next();
       if (record !== END) skips.hasGoodRecord = true;
+      else saved?.finish();
       return record;
     },
     nextBatch() {

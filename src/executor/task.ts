@@ -4,6 +4,7 @@ import type { CounterUse } from "../closure/lint/writes/watch.ts";
 import type { TaskMetrics } from "../events/events.ts";
 import type { Quotation } from "../events/redaction.ts";
 import type { FileSystems } from "../io/fs/file-systems.ts";
+import type { SideFile } from "../io/side-output/writer.ts";
 import type { InputPartition } from "../io/splits.ts";
 import type { PlanNode, ShufflePlan, CachePlan } from "../plan/plan.ts";
 import type { Block } from "../records/codec/format.ts";
@@ -30,6 +31,8 @@ export interface StageDescription {
   readonly shuffle: ShufflePlan | undefined;
   readonly classes: Code;
   readonly modules: Code["modules"];
+  /** The staging folder of each `saveTo` path. */
+  readonly sideFolders?: ReadonlyMap<string, string>;
   readonly callSite: string;
 }
 
@@ -85,6 +88,7 @@ export interface TaskReport {
   /** Records of `[id, accumulator]`. */
   readonly accumulators: readonly Block[];
   readonly skips: readonly Skips[];
+  readonly sideFiles: readonly SideFile[];
   readonly calls: readonly CallReport[];
   /** From a map task. */
   readonly keys: ShuffledKeys | undefined;

@@ -1,4 +1,4 @@
-import { FLAG, oneOf, type OptionRules, wholeNumberFrom } from "./option-rules.ts";
+import { FLAG, oneOf, type OptionRule, type OptionRules, wholeNumberFrom } from "./option-rules.ts";
 import { isKnownEncoding } from "./text/encodings.ts";
 
 /**
@@ -7,12 +7,26 @@ import { isKnownEncoding } from "./text/encodings.ts";
  */
 export type InputPath = string | readonly string[];
 
+/**
+ * The fields that `name=value` folders give the files in them: strings, numbers or null, or the
+ * booleans, bigints and Dates that vonk saved.
+ */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- A filter compares them without casts.
+export type PartitionFields = Readonly<Record<string, any>>;
+
 /** How to read files, in any format. */
 export interface ReadOptions<Raw = unknown, T = Raw> {
   /** Cut the input into at least this many partitions, where its format allows. */
   readonly minPartitions?: number;
   /** Also read the files in subfolders. */
   readonly recursive?: boolean;
+  /**
+   * Chooses among `name=value` folders. It runs in the driver, when the input is listed, and the
+   * files of a folder that it rejects are never opened.
+   *
+   * @example sc.parquet("events", { partitionFilter: ({ day }) => day >= "2026-03-01" })
+   */
+  partitionFilter?(this: void, partition: PartitionFields): unknown;
   /** Give `[path, record]` instead of the record. The path is absolute, or `"-"`. */
   readonly withPath?: boolean;
   /** Such as `"windows-1252"`, `"utf-16le"` or `"shift_jis"`. Default: UTF-8. Never guessed. */
@@ -20,8 +34,12 @@ export interface ReadOptions<Raw = unknown, T = Raw> {
   /**
    * What to do with a record that is malformed or that `parse` rejects. `"fail"`, the default,
    * stops the job with its file and line. `"skip"` goes on and reports the count at the end.
+   * `{ saveTo }` also saves each as `{ file, line, text, error }` in a folder of JSON Lines, which
+   * replaces that of an earlier run.
+   *
+   * @example sc.jsonLines("orders.jsonl", { onBadRecord: { saveTo: "bad-orders" } })
    */
-  readonly onBadRecord?: "fail" | "skip";
+  readonly onBadRecord?: "fail" | "skip" | { readonly saveTo: string };
   /**
    * Checks or converts each record, and gives the RDD its type. If it throws, the record is bad.
    *
@@ -43,12 +61,32 @@ export interface WriteOptions {
   readonly compression?: "gzip" | "zstd";
 }
 
+/** What to do with records that fail. */
+export const SAVE_TO: OptionRule = {
+  expected: '"fail", "skip" or { saveTo: "a/folder" }',
+  accepts(value) {
+    if (typeof value !== "object" || value === null) return value === "fail" || value === "skip";
+    const { saveTo, ...others } = value as { saveTo?: unknown };
+    return typeof saveTo === "string" && !/^-?$/.test(saveTo) && Object.keys(others).length === 0;
+  },
+};
+
+export function saveToOf(policy: ReadOptions["onBadRecord"]): string | undefined {
+  return typeof policy === "object" ? policy.saveTo : undefined;
+}
+
+const FUNCTION: OptionRule = {
+  expected: "a function",
+  accepts: (value) => typeof value === "function",
+};
+
 export const FILE_RULES: OptionRules = {
   minPartitions: wholeNumberFrom(1),
   recursive: FLAG,
   withPath: FLAG,
-  onBadRecord: oneOf("fail", "skip"),
-  parse: { expected: "a function", accepts: (value) => typeof value === "function" },
+  onBadRecord: SAVE_TO,
+  parse: FUNCTION,
+  partitionFilter: FUNCTION,
 };
 
 export const TEXT_RULES: OptionRules = {

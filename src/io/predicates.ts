@@ -38,13 +38,26 @@ export function rejectsAll(predicate: Predicate, factsOf: FactsOf): boolean {
 export function comparisonsOf(predicate: Predicate): Comparison[] {
   if (predicate.kind === "comparison") return [predicate];
   if (predicate.kind === "not") return comparisonsOf(predicate.operand);
-  return predicate.kind === "unknown" ? [] : predicate.operands.flatMap(comparisonsOf);
+  return "operands" in predicate ? predicate.operands.flatMap(comparisonsOf) : [];
+}
+
+export function mapComparisons(
+  predicate: Predicate,
+  replace: (comparison: Comparison) => Predicate,
+): Predicate {
+  const inner = (operand: Predicate): Predicate => mapComparisons(operand, replace);
+  if (predicate.kind === "comparison") return replace(predicate);
+  if (predicate.kind === "not") return { kind: "not", operand: inner(predicate.operand) };
+  if (!("operands" in predicate)) return predicate;
+  return { kind: predicate.kind, operands: predicate.operands.map(inner) };
 }
 
 function outcomesOf(predicate: Predicate, factsOf: FactsOf): May {
   switch (predicate.kind) {
     case "unknown":
       return May.BeEither;
+    case "opaque":
+      return May.DoAnything;
     case "not": {
       const may = outcomesOf(predicate.operand, factsOf);
       return (
@@ -90,7 +103,10 @@ const OPERATORS: Record<Operator, (a: string, b: string) => boolean> = {
   "===": (a, b) => a === b,
   // eslint-disable-next-line eqeqeq
   "==": (a, b) => a == b,
+  "!!": (a) => Boolean(a),
   startsWith: (a, b) => a.startsWith(b),
+  endsWith: (a, b) => a.endsWith(b),
+  includes: (a, b) => a.includes(b),
 };
 
 function outcomeOf(value: unknown, operator: Operator, constant: Constant): May {
@@ -103,6 +119,10 @@ function outcomesInRange(comparison: Comparison, range: Range): May {
     if (range.type !== "date") return May.DoAnything;
     const times = { type: "number", min: range.min?.getTime(), max: range.max?.getTime() } as const;
     return outcomesInRange({ ...comparison, callsGetTime: false }, times);
+  }
+  if (operator === "!!") return May.BeEither;
+  if (operator === "endsWith" || operator === "includes") {
+    return range.type === "string" ? May.BeEither : May.DoAnything;
   }
   const isEquality = operator === "===" || operator === "==";
   if (range.type === "other") {

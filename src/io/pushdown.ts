@@ -13,6 +13,9 @@ export interface Pushdown {
  */
 export type UsedFields = ReadonlyMap<string, UsedFields | true>;
 
+export const TEXT_METHODS = ["startsWith", "endsWith", "includes"] as const;
+type TextMethod = (typeof TEXT_METHODS)[number];
+
 export type Constant = string | number | bigint | boolean | null | undefined | Date;
 
 /** Each means what it means in JavaScript, also for null, NaN and mixed types. */
@@ -22,7 +25,16 @@ export type Predicate =
   | { readonly kind: "not"; readonly operand: Predicate }
   | Comparison
   /** A test that has no effect and cannot throw, but may be true or false. */
-  | { readonly kind: "unknown" };
+  | { readonly kind: "unknown" }
+  /** A test that has no effect, but may also throw. */
+  | { readonly kind: "opaque" };
+
+/** Tests that a record must pass, in the order in which they run. */
+export interface Conjuncts {
+  readonly predicates: readonly Predicate[];
+  /** Whether they are all that the filter does. If not, other code follows them. */
+  readonly isComplete: boolean;
+}
 
 /**
  * `record[path[0]][path[1]]… operator value`. Records for which it might throw must not be skipped:
@@ -33,6 +45,7 @@ export interface Comparison {
   readonly path: readonly string[];
   /** Set if the field's `getTime()` is compared. */
   readonly callsGetTime?: boolean;
-  readonly operator: "<" | "<=" | ">" | ">=" | "===" | "==" | "startsWith";
+  /** "!!" tests the field's truth, and has no use for `value`. */
+  readonly operator: "<" | "<=" | ">" | ">=" | "===" | "==" | "!!" | TextMethod;
   readonly value: Constant;
 }

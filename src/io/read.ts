@@ -9,6 +9,8 @@ import { ListedSource } from "./fs/listed-source.ts";
 import type { Format, OpenSplit } from "./formats/format.ts";
 import { formatOf, type InputFormat, type InputSpec } from "./formats/table.ts";
 import { hasScheme } from "./fs/paths.ts";
+import { WithFolderFields } from "./partitions/records.ts";
+import { withFieldsKnown } from "./partitions/selection.ts";
 import { BadRecords, type ReadContext, type RecordReader, type Split } from "./reader.ts";
 import type { FileRange } from "./splits.ts";
 
@@ -34,10 +36,18 @@ export function splitsReader(format: Format, open: OpenSplit): SplitsReader {
   const isWhole = format.wholeFilePartitionBytes !== undefined;
   return (splits, parse, { metrics }) => {
     const cursors = function* (): Generator<Cursor> {
-      for (const split of splits) yield refine(open(split), split, parse, isWhole);
+      for (const split of splits) yield refine(openWithFields(open, split), split, parse, isWhole);
     };
     return new CountedRecords(cursors(), metrics);
   };
+}
+
+function openWithFields(open: OpenSplit, split: Split): RecordReader {
+  const { fields, pushdown } = split;
+  if (fields === undefined) return open(split);
+  const predicate = pushdown?.predicate && withFieldsKnown(pushdown.predicate, fields);
+  const reader = open({ ...split, pushdown: { ...pushdown, predicate } });
+  return new WithFolderFields(reader, fields, pushdown?.fields);
 }
 
 /** Hadoop's spelling, which unlike a URL escapes nothing. */
@@ -50,15 +60,17 @@ function uriOf(path: string): string {
 /** Keeps one file open at a time, though a partition may have thousands. */
 export function* openInTurn(
   ranges: readonly FileRange[],
-  { options, pushdown }: InputSpec,
+  { format, options, pushdown }: InputSpec,
   context: ReadContext,
 ): Generator<NamedSplit> {
   const badRecords = new BadRecords(options, context);
   const spares = new Spares();
   let source: ReturnType<FileSystems["openSource"]> | undefined;
   context.onClose(() => source?.close());
+  const { files = new FileSystems() } = context;
+  context.onClose(files.readAhead(ranges, formatOf(format).startsAtEnd ? "tail" : "range"));
   for (const { file, start, end } of ranges) {
-    source = (context.files ?? new FileSystems()).openSource(file);
+    source = files.openSource(file);
     if (source instanceof ListedSource && source.hasGrown) {
       context.warnOnce(
         `changed ${file.path} ${file.modified}`,
@@ -67,7 +79,8 @@ export function* openInTurn(
       );
     }
     const path = file.name ?? file.path;
-    yield { source, start, end, options, context, badRecords, spares, pushdown, path };
+    const { fields } = file;
+    yield { source, start, end, options, context, badRecords, spares, pushdown, fields, path };
     source.close();
   }
 }

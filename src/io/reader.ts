@@ -5,6 +5,7 @@ import type { ByteSource } from "./bytes/bytes.ts";
 import type { Spares } from "./bytes/decoding.ts";
 import type { FileSystems } from "./fs/file-systems.ts";
 import type { ReadOptions } from "./options.ts";
+import type { FolderField } from "./partitions/fields.ts";
 import type { Pushdown } from "./pushdown.ts";
 import type { InvalidBytes } from "./text/encodings.ts";
 
@@ -23,10 +24,21 @@ export interface ReadContext {
   onClose(release: () => void): void;
   /** One bad record was skipped. `where` is its file, line and cause, or "" after the first. */
   skipped(where: string): void;
+  /** Set if bad records are saved. */
+  saveBadRecord?(record: RecordOrigin & { readonly error: string }): void;
 }
 
-/** The read options that formats share, without `parse`, as plain data. */
-export interface InputOptions extends Omit<ReadOptions, "parse"> {
+/** Where a record is, and what stands there. */
+export interface RecordOrigin {
+  readonly file: string;
+  /** From 1. In a file without lines, the number of the row or record. */
+  readonly line: number;
+  /** Bytes are in base64, and a Parquet row is JSON. */
+  readonly text: string;
+}
+
+/** The read options that formats share, without the functions, as plain data. */
+export interface InputOptions extends Omit<ReadOptions, "parse" | "partitionFilter"> {
   readonly invalidBytes?: InvalidBytes;
 }
 
@@ -40,11 +52,19 @@ export interface Split<Options = InputOptions> {
   readonly badRecords: BadRecords;
   readonly spares?: Spares;
   readonly pushdown?: Pushdown;
+  /** What the file's folders add to its records, after the format has made them. */
+  readonly fields?: readonly FolderField[];
+}
+
+export function isFolderField({ fields }: Split<unknown>, name: string): boolean {
+  return fields?.some((field) => field.name === name) ?? false;
 }
 
 export interface RecordReader<T = unknown> extends Cursor<T> {
   /** The file and line, or row, of the latest record. It may have to count lines to find out. */
   place(): string;
+  /** Of the latest record. */
+  origin(): RecordOrigin;
 }
 
 /** Carries out `onBadRecord` for one partition. */
@@ -58,7 +78,8 @@ export class BadRecords {
 
   /** Throws, or returns if the reader is to go on without its latest record. */
   reject(reader: RecordReader, problem: string, cause?: unknown): void {
-    if (this.options.onBadRecord !== "skip") {
+    const { onBadRecord = "fail" } = this.options;
+    if (onBadRecord === "fail") {
       throw errorQuoting(
         problem,
         `${reader.place()}: ${problem} To go on without such records, pass { onBadRecord: "skip" }.`,
@@ -67,6 +88,7 @@ export class BadRecords {
     }
     this.context.skipped(this.hasSkipped ? "" : `${reader.place()}: ${problem}`);
     this.hasSkipped = true;
+    this.context.saveBadRecord?.({ ...reader.origin(), error: problem });
   }
 }
 

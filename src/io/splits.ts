@@ -1,13 +1,9 @@
-// The driver's side of reading: lists the files, and cuts them into partitions where Spark would.
-import { codecOf } from "./bytes/compression.ts";
-import type { ListedFile } from "./fs/file-system.ts";
-import type { FileSystems } from "./fs/file-systems.ts";
-import { listFiles } from "./fs/listing.ts";
-import type { ColumnOrder } from "./formats/format.ts";
+// Cuts the files of an input into partitions, where Spark would.
 import { formatOf, type InputSpec } from "./formats/table.ts";
+import type { InputFile } from "./partitions/fields.ts";
 
 export interface FileRange {
-  readonly file: ListedFile;
+  readonly file: InputFile;
   readonly start: number;
   readonly end: number;
 }
@@ -16,39 +12,31 @@ export interface InputPartition {
   /** How many bytes there are to read. */
   readonly bytes: number;
   readonly ranges: readonly FileRange[];
-  /** In the first partition: the input's headers that name columns by numbers. */
-  readonly columnOrders?: readonly ColumnOrder[];
 }
 
 /** Hadoop's block size for local files. */
 const BLOCK_BYTES = 32 * 2 ** 20;
 /** Hadoop lets a file's last split be a tenth larger rather than make a tiny one. */
 const SPLIT_SLOP = 1.1;
-/** Up to this many files, partitions are Spark's. Past it, a task for each file costs too much. */
-const MOST_FILES_UNPACKED = 1000;
-/** Opening a file takes about as long as reading this much of one. */
-const OPEN_COST_BYTES = 32 * 1024;
+/**
+ * Up to `mostUnpacked` files, partitions are Spark's. Past it, a task for each file costs too much.
+ * Opening a file takes about as long as reading `openCostBytes` of one.
+ */
+const LOCAL = { mostUnpacked: 1000, openCostBytes: 32 * 1024, leastPartitions: 1 };
+/** Here each file costs a request, and more tasks make more requests at once. */
+const REMOTE = { mostUnpacked: 64, openCostBytes: 2 ** 20, leastPartitions: 32 };
 
-export function listInput(
-  systems: FileSystems,
-  path: string | readonly string[],
-  spec: InputSpec,
-  minPartitions: number,
-): InputPartition[] {
-  const format = formatOf(spec.format);
-  const { recursive } = spec.options;
-  const files = listFiles(systems, path, { recursive, allowsTables: format.isRaw });
-  const partitions = partitionFiles(files, spec, Math.max(1, minPartitions), systems);
-  const columnOrders = format.inspect?.(files, spec.options, systems) ?? [];
-  if (columnOrders.length === 0 || partitions.length === 0) return partitions;
-  return partitions.with(0, { ...partitions[0], columnOrders });
+interface Cutting {
+  readonly minPartitions: number;
+  /** Those of the files in whose middle a task can start. It may open them. */
+  splittable(files: readonly InputFile[]): InputFile[];
+  readonly isRemote: boolean | undefined;
 }
 
-function partitionFiles(
-  files: readonly ListedFile[],
+export function partitionFiles(
+  files: readonly InputFile[],
   { format: name, options }: InputSpec,
-  minPartitions: number,
-  systems: FileSystems,
+  { minPartitions, splittable, isRemote }: Cutting,
 ): InputPartition[] {
   const format = formatOf(name);
   const totalBytes = files.reduce((sum, file) => sum + file.size, 0);
@@ -59,11 +47,11 @@ function partitionFiles(
       ? Math.max(1, Math.min(Math.floor(totalBytes / minPartitions), BLOCK_BYTES))
       : Math.max(recordLength, BLOCK_BYTES - (BLOCK_BYTES % recordLength));
 
+  const cut = new Set(splittable(files.filter(({ size }) => size / splitBytes > SPLIT_SLOP)));
   const ranges: FileRange[] = [];
   for (const file of files) {
-    const isCompressed = (): boolean => systems.withSource(file, codecOf) !== undefined;
     let start = 0;
-    if (file.size / splitBytes > SPLIT_SLOP && format.isSplittable(options, isCompressed)) {
+    if (cut.has(file)) {
       for (; (file.size - start) / splitBytes > SPLIT_SLOP; start += splitBytes) {
         ranges.push({ file, start, end: start + splitBytes });
       }
@@ -72,9 +60,11 @@ function partitionFiles(
     if (start < file.size || goalBytes !== undefined) ranges.push({ file, start, end: file.size });
   }
 
-  if (files.length <= MOST_FILES_UNPACKED) return pack(ranges, goalBytes ?? 0);
-  const totalCost = totalBytes + ranges.length * OPEN_COST_BYTES;
-  return pack(ranges, Math.min(BLOCK_BYTES, totalCost / minPartitions), OPEN_COST_BYTES);
+  const { mostUnpacked, openCostBytes, leastPartitions } = isRemote ? REMOTE : LOCAL;
+  if (files.length <= mostUnpacked) return pack(ranges, goalBytes ?? 0);
+  const totalCost = totalBytes + ranges.length * openCostBytes;
+  const goalCost = totalCost / Math.max(minPartitions, leastPartitions);
+  return pack(ranges, Math.min(BLOCK_BYTES, goalCost), openCostBytes);
 }
 
 /** Gathers ranges in order, closing a partition once it has reached `goalBytes`. */

@@ -1,3 +1,4 @@
+import type { Root } from "../closure/capture/capturer.ts";
 import type { Dependency, Lineage, MeasuredStep, Operation } from "./lineage.ts";
 
 /** A run of RDDs that is computed as one pipeline. */
@@ -30,6 +31,18 @@ export function segmentEndingAt(last: Lineage, isStored: IsStored): Segment {
     operation.kind === "union" ? flattenUnion(first, members, isStored) : first.dependencies;
   const head = operation.kind === "head" ? operation : CONCAT;
   return { members, first, steps, dependencies, head };
+}
+
+/** The arguments of the head, and then those of each step. */
+export function argumentsOf({
+  head,
+  first,
+  steps,
+}: Segment): (Root & { value: readonly unknown[] })[] {
+  return [
+    { value: head.args ?? [], callSite: first.call.site },
+    ...steps.map(({ args, callSite }) => ({ value: args, callSite })),
+  ];
 }
 
 /** Unions made in a loop nest thousands deep, and each task would have to walk through them all. */

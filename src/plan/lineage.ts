@@ -1,5 +1,4 @@
-import type { FileInput } from "../io/formats/source-types.ts";
-import type { InputPartition } from "../io/splits.ts";
+import type { Input } from "../io/input.ts";
 import type { Partitioner } from "./partitioner.ts";
 import type { Aggregator, Head, PartitionMapping, CachePlan } from "./plan.ts";
 import { hasEffects, type LineageStep } from "./steps.ts";
@@ -39,7 +38,7 @@ export type Operation =
 
 interface HeadDetails {
   readonly args?: readonly unknown[];
-  readonly splits?: () => readonly InputPartition[];
+  readonly input?: Input;
   readonly published?: { readonly id: number };
   /** For `parallelize`: the properties of the first record. */
   readonly columns?: readonly string[];
@@ -80,8 +79,8 @@ export class Lineage {
   /** Whether it, or any RDD that it is made from, has such steps. */
   readonly descendsFromEffects: boolean;
   private partitionCount: number | undefined;
-  /** Those of the ancestors that a checkpoint has replaced. */
-  private earlierInputs: readonly FileInput[] = [];
+  /** Set once `fileInputs` is asked, so that a loop of actions walks each RDD only once. */
+  private inputs: readonly Input[] | undefined;
 
   constructor(
     readonly id: number,
@@ -130,13 +129,12 @@ export class Lineage {
   }
 
   /** The files that its records come from. */
-  fileInputs(): FileInput[] {
-    const inputs = parentsFirst<Lineage>(this, (node) => node.parents).flatMap((node) => {
-      const { operation } = node;
-      if (operation.kind !== "head" || operation.head.kind !== "files") return node.earlierInputs;
-      return { spec: operation.head.spec, splits: operation.splits! };
-    });
-    return [...new Map(inputs.map((input) => [input.splits, input])).values()];
+  fileInputs(): readonly Input[] {
+    const nodes = parentsFirst<Lineage>(this, (node) => (node.inputs ? [] : node.parents));
+    const all = nodes.flatMap(
+      ({ inputs, operation }) => inputs ?? (operation.kind === "head" ? operation.input : []) ?? [],
+    );
+    return (this.inputs ??= [...new Set(all)]);
   }
 
   /**
@@ -144,7 +142,7 @@ export class Lineage {
    * The references must really go, or a long loop would keep every earlier shuffle alive.
    */
   truncate(checkpoint: Lineage): void {
-    this.earlierInputs = this.fileInputs();
+    this.inputs = this.fileInputs();
     this.definition = stepsOn(checkpoint, []);
   }
 

@@ -2,6 +2,7 @@
 import type { Code } from "../closure/format/code.ts";
 import type { RddInfo, StorageLevelInfo } from "../events/events.ts";
 import type { InputSpec } from "../io/formats/table.ts";
+import type { SkippedFiles } from "../io/input.ts";
 import type { InputPartition } from "../io/splits.ts";
 import type { Block } from "../records/codec/format.ts";
 import type { StepKind } from "./steps.ts";
@@ -12,6 +13,8 @@ export interface Plan {
   readonly shuffles: ReadonlyMap<number, ShufflePlan>;
   /** The classes whose instances may be among the records. */
   readonly classes: Code;
+  /** The staging folder of each `saveTo` path. */
+  readonly sideFolders?: ReadonlyMap<string, string>;
 }
 
 /** A fused pipeline: a head that makes records from the inputs, and the steps that follow it. */
@@ -26,6 +29,8 @@ export interface PlanNode {
   readonly code?: Code;
   /** What each partition reads, for a head that reads files. */
   readonly splits?: readonly InputPartition[];
+  /** The input's files that `splits` leaves out. */
+  readonly skipped?: SkippedFiles;
   /** Where its partitions are stored, if it is cached or checkpointed. */
   readonly cache?: CachePlan;
   /** False if its records are certain to be produced synchronously. */

@@ -1,7 +1,8 @@
 import type { Capturer, Root } from "../closure/capture/capturer.ts";
+import type { Input as FileInput, Selection } from "../io/input.ts";
 import { encodeRecords } from "../records/codec/blocks.ts";
 import type { Draft, PreliminaryJob } from "./draft.ts";
-import { type Segment, segmentEndingAt } from "./fusion.ts";
+import { argumentsOf, type Segment, segmentEndingAt } from "./fusion.ts";
 import {
   type Dependency,
   HIDDEN,
@@ -13,6 +14,7 @@ import { ActionScope, type Materializations } from "./materializations.ts";
 import { Measurement } from "./measurement.ts";
 import { isPlainHashPartitioner } from "./partitioner.ts";
 import type { CachePlan, Input, PlacementPlan } from "./plan.ts";
+import { type FilterAnalysis, selectFiles } from "./pruning.ts";
 import { BOUNDS, measuredRdds, samplingOf, SamplingPartitioner } from "./range-bounds.ts";
 import { findRepeatedEffects, type RepeatedEffects } from "./repeated-effects.ts";
 import { mayBeAsync, steps } from "./steps.ts";
@@ -22,6 +24,7 @@ import { parentsFirst } from "./walk.ts";
 interface Planning extends RepeatedEffects {
   readonly drafts: Map<Lineage, Draft>;
   readonly action: ActionScope;
+  readonly selections: ReadonlyMap<Lineage, Selection>;
   /** For each RDD of `toFill`, the job that its readers wait for. */
   readonly fills: Map<Lineage, PreliminaryJob>;
 }
@@ -37,6 +40,7 @@ export class Planner {
   constructor(
     private readonly capturer: Pick<Capturer, "capture" | "classes">,
     private readonly materializations: Materializations,
+    private readonly analyseFilters?: FilterAnalysis,
   ) {}
 
   draft(last: Lineage, action = new ActionScope()): Draft {
@@ -44,22 +48,48 @@ export class Planner {
     const repeated = findRepeatedEffects(last, action, materializations);
     const isStored = (lineage: Lineage): boolean =>
       materializations.isStored(lineage) || repeated.toStore.has(lineage);
-    const segments = new Map<Lineage, Segment>();
-    const unplannedParents = (lineage: Lineage): Lineage[] => {
-      if (materializations.pinned(lineage)) return [];
-      const segment = segmentEndingAt(lineage, isStored);
-      segments.set(lineage, segment);
-      const dependencies = materializations.unpinned(segment.dependencies);
-      return [...dependencies.map((it) => it.parent), ...measuredRdds(segment.steps, dependencies)];
+    const { order, segments, selections } = this.fuse(last, isStored);
+    const planning: Planning = {
+      ...repeated,
+      action,
+      selections,
+      drafts: new Map(),
+      fills: new Map(),
     };
-    const planning: Planning = { ...repeated, action, drafts: new Map(), fills: new Map() };
-    for (const lineage of parentsFirst(last, unplannedParents)) {
+    for (const lineage of order) {
       const segment = segments.get(lineage)!;
       const draft = materializations.pinned(lineage) ?? this.draftNode(lineage, segment, planning);
       planning.drafts.set(lineage, draft);
       if (repeated.toFill.has(lineage)) this.planFill(lineage, planning);
     }
     return planning.drafts.get(last)!;
+  }
+
+  /** The inputs of an RDD, each of which then knows the files that a job on it reads. */
+  inputsOf(last: Lineage): readonly FileInput[] {
+    const inputs = last.fileInputs();
+    if (inputs.some((input) => input.hasFields)) {
+      this.fuse(last, (lineage) => this.materializations.isStored(lineage));
+    }
+    return inputs;
+  }
+
+  /** Cuts what is not pinned into segments, and chooses their files. `order` has parents first. */
+  private fuse(
+    last: Lineage,
+    isStored: (lineage: Lineage) => boolean,
+  ): { order: Lineage[]; segments: Map<Lineage, Segment>; selections: Planning["selections"] } {
+    const { materializations } = this;
+    const found = new Map<Lineage, Segment>();
+    const order = parentsFirst(last, (lineage) => {
+      if (materializations.pinned(lineage)) return [];
+      const segment = segmentEndingAt(lineage, isStored);
+      found.set(lineage, segment);
+      const dependencies = materializations.unpinned(segment.dependencies);
+      return [...dependencies.map((it) => it.parent), ...measuredRdds(segment.steps, dependencies)];
+    });
+    const segments = new Map(order.filter((it) => found.has(it)).map((it) => [it, found.get(it)!]));
+    return { order, segments, selections: selectFiles(segments, isStored, this.analyseFilters) };
   }
 
   /** Counting the records of a stored RDD computes each of its partitions once. */
@@ -76,7 +106,8 @@ export class Planner {
 
   private draftNode(last: Lineage, segment: Segment, planning: Planning): Draft {
     const { materializations } = this;
-    const { head, splits, published, args = [] } = segment.head;
+    const { head, published } = segment.head;
+    const selection = planning.selections.get(last);
     const parents = segment.dependencies.map((it) =>
       it.kind === "narrow"
         ? planning.drafts.get(it.parent)!
@@ -93,7 +124,8 @@ export class Planner {
       inputs,
       head,
       callSite: segment.first.call.site,
-      splits: splits?.(),
+      splits: selection?.partitions,
+      skipped: selection?.skipped,
       cache: this.cacheOf(last, planning),
       mayBeAsync:
         (head.kind === "zip" && head.name === "mapPartitions") ||
@@ -114,10 +146,7 @@ export class Planner {
         ...segment.steps.flatMap(({ measure }) => preliminaryJobOf(measure, planning)),
         ...segment.dependencies.flatMap((it) => (it.kind === "narrow" ? fillOf(it, planning) : [])),
       ],
-      code: this.capture([
-        { value: args, callSite: node.callSite },
-        ...segment.steps.map(({ args, callSite }) => ({ value: args, callSite })),
-      ]),
+      code: this.capture(argumentsOf(segment)),
       build: (code, measured) => {
         const remaining = [...measured];
         const planned = segment.steps.map(({ step, callSite, measure }) => ({

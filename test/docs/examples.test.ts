@@ -31,6 +31,8 @@ const FILES = {
   "access.log.gz": gzipSync("192.0.2.1 /\n192.0.2.2 /\n192.0.2.1 /docs\n"),
   "events.jsonl": `{"id":1,"ms":20}\n{"id":2,"ms":900}\n`,
   "reviews.jsonl": `{"text":" good ","stars":5}\n{"text":"bad","stars":1}\n`,
+  "visits/day=2026-03-01/country=NL/a.jsonl": "{\n",
+  "visits/day=2026-03-02/country=NL/a.jsonl": `{"page":"/"}\n`,
   "orders/1.csv.gz": gzipSync("country,amount\nnl,2\nnl,3.5\nnl,lots\n"),
 };
 
@@ -100,6 +102,7 @@ describe("the manual's TypeScript", () => {
     "docs/command.md": [{ args: ["book.txt"], prints: COUNTS }],
     "docs/from-spark.md": [{ prints: ["a,2"] }],
     "docs/files.md": [{ writes: ["totals.csv", "country,total\nnl,5.5\n"] }],
+    "docs/datasets.md": [{ prints: ["NL,1"] }, { then: "return sundays", prints: ["{"] }],
     "docs/saving.md": [
       {
         then: `return sc.parquet("orders.parquet").map((it) => [it.id, it.tags])`,

@@ -11,7 +11,7 @@ import { openLines } from "../../src/io/formats/text/format.ts";
 import { openBytes, openText } from "../../src/io/formats/whole-files/reader.ts";
 import { FileSystems } from "../../src/io/fs/file-systems.ts";
 import { Spooler } from "../../src/io/fs/spool.ts";
-import { listInput } from "../../src/io/splits.ts";
+import { Input } from "../../src/io/input.ts";
 import { OutputCommitter, type OutputFormat } from "../../src/io/output.ts";
 import type { OutputSpec } from "../../src/io/output.ts";
 import { loadReader, openInTurn, splitsReader } from "../../src/io/read.ts";
@@ -143,12 +143,15 @@ export function partitionsOf(
   options: InputOptions = {},
 ) {
   const spooler = new Spooler({ scratchDir: tempFolder, warn: expect.fail });
-  return listInput(
-    new FileSystems({ spooler }),
+  const input = new Input(new FileSystems({ spooler }), {
     path,
-    { format, options },
-    options.minPartitions ?? 1,
-  );
+    spec: { format, options },
+    minPartitions: options.minPartitions ?? 1,
+    callSite: "read",
+    warn: expect.fail,
+    onColumnOrders() {},
+  });
+  return input.select().partitions;
 }
 
 export async function read(

@@ -97,7 +97,7 @@ describe("an input path", () => {
   });
 
   it("is refused if it names nothing", async () => {
-    expect(await refusal(names("nope"))).to.equal(`Input path does not exist: ${dir}/nope`);
+    expect(await refusal(names("nope"))).to.equal(`read: Input path does not exist: ${dir}/nope`);
     expect(await refusal(names("in/a.log,in/nope"))).to.include(`not exist: ${dir}/in/nope`);
     expect(await refusal(names("in/*.csv"))).to.include("matches 0 files");
     expect(await refusal(read("text", ""))).to.include("The input path is empty");
@@ -227,7 +227,7 @@ describe("read options", () => {
       ["csv", { skipLines: -1 }, "skipLines must be a whole number, 0 or more, but got -1"],
       ["text", { minPartitions: 0 }, "call: minPartitions must be a whole number, 1 or more"],
       ["text", { encoding: "utf-9" }, "but got 'utf-9'"],
-      ["jsonLines", { onBadRecord: "ignore" }, 'must be "fail" or "skip"'],
+      ["jsonLines", { onBadRecord: "ignore" }, 'must be "fail", "skip" or'],
       ["parquet", { encoding: "utf8" }, "call has no option encoding"],
       ["parquet", "id", "the options must be an object"],
     ];

@@ -4,6 +4,7 @@ import type { Delivery, Job, Results } from "../../backend/backend.ts";
 import { callerLocation } from "../../closure/analysis/frames.ts";
 import type { Code } from "../../closure/format/code.ts";
 import { redactError } from "../../events/redacted-errors.ts";
+import type { SideFolder } from "../../io/side-output/folder.ts";
 import { debugString } from "../../plan/debug-string.ts";
 import { complete, type Draft, draftsOf } from "../../plan/draft.ts";
 import { type Lineage, type MeasuredStep, withSteps } from "../../plan/lineage.ts";
@@ -63,6 +64,8 @@ export class Action {
   readonly scope = new ActionScope();
   /** The last draft of each of its jobs. */
   readonly drafts: Draft[] = [];
+  /** Those that its jobs write to, until they are committed or it fails. */
+  readonly sideFolders = new Set<SideFolder>();
 
   constructor(readonly call: Call) {
     this.handle = call.engine.control.open(call.site);
@@ -90,8 +93,7 @@ export class Action {
     const { engine, site } = this.call;
     if (steps.every(({ step }) => keepsRecords(step))) {
       const inputs = [...engine.collectedInputs, ...lineage.fileInputs()];
-      const distinct = new Map(inputs.map((input) => [input.splits, input]));
-      engine.collectedInputs = [...distinct.values()].slice(-MOST_COLLECTED_INPUTS);
+      engine.collectedInputs = [...new Set(inputs)].slice(-MOST_COLLECTED_INPUTS);
     }
     const last = steps.length > 0 ? withSteps(lineage, site, steps) : lineage;
     const draft = engine.planner.draft(last, this.scope);
@@ -100,25 +102,33 @@ export class Action {
 
   async finish(): Promise<void> {
     const { engine } = this.call;
+    this.commitSideFolders();
     for (const summary of this.badRecords.summaries) engine.log.warn(summary);
     const drafts = this.drafts.flatMap(draftsOf);
     await engine.materializations.completeCheckpoints(drafts, (it) => this.writeCheckpoint(it));
   }
 
-  /** Frees what only this action needed. */
+  /** Frees what only this action needed. A stream that is left early comes here without `finish`. */
   close(): void {
     this.handle.close();
     this.call.engine.materializations.releaseTemporaryCaches(this.scope);
+    if (!this.call.engine.isStopped) this.commitSideFolders();
   }
 
   /** Cleans up after `error`, and returns it as the user should see it. */
   failed(error: unknown): unknown {
     const { engine } = this.call;
+    this.sideFolders.clear();
     if (!engine.isStopped) engine.materializations.rollBack(this.drafts.flatMap(draftsOf));
     // Its stack has only the scheduler's frames. From here the stack leads to the user's `await`.
     if (error instanceof JobFailure) Error.captureStackTrace(error);
     if (error instanceof SparkException) redactError(error, engine.bus.secrets.redactor());
     return error;
+  }
+
+  private commitSideFolders(): void {
+    for (const folder of this.sideFolders) folder.commit();
+    this.sideFolders.clear();
   }
 
   private async writeCheckpoint(stored: Lineage): Promise<{ reader: Lineage; draft: Draft }> {
@@ -165,8 +175,12 @@ export class PreparedJob {
   async *run(options: JobOptions = {}): AsyncGenerator<Results> {
     const { call, handle } = this.action;
     const { engine, site } = call;
-    const plan = await this.plan();
+    const planned = await this.plan();
     handle.signal.throwIfAborted();
+    const folders = engine.sideOutputs.of(planned.nodes);
+    for (const folder of folders.values()) this.action.sideFolders.add(folder);
+    const sideFolders = new Map([...folders].map(([saveTo, { staging }]) => [saveTo, staging]));
+    const plan = folders.size > 0 ? { ...planned, sideFolders } : planned;
     engine.functions.counters.check(plan);
     const checkJoins = engine.joinKeys.watch(plan);
     const lineage = (): string => debugString(this.lineage, engine.materializations);
@@ -190,6 +204,7 @@ export class PreparedJob {
         lineage,
         onTaskReport: (report) => {
           for (const skips of report.skips) this.action.badRecords.add(plan, skips);
+          for (const file of report.sideFiles) folders.get(file.saveTo)!.add(file);
           try {
             engine.functions.counters.check(plan, report.counters);
             engine.accumulators.mergeUpdates(report.accumulators);

@@ -1,5 +1,6 @@
-/** Keeps count of the records that `onBadRecord: "skip"` passed over. */
+/** Keeps count of the records that `onBadRecord` passed over. */
 import type { Skips } from "../../backend/backend.ts";
+import { saveToOf } from "../../io/options.ts";
 import type { Head, Plan } from "../../plan/plan.ts";
 import { SparkException } from "../../common/errors.ts";
 
@@ -23,17 +24,19 @@ export class BadRecords {
 
   /** A line for each input that had any. */
   get summaries(): string[] {
-    return [...this.passes.values()].flatMap((passes) => {
+    return [...this.passes].flatMap(([head, passes]) => {
       const { count, first } = total(passes);
       const records = count === 1 ? "record" : "records";
-      return count > 0 ? `Skipped ${count} bad ${records}. The first: ${first}` : [];
+      const saveTo = head.kind === "files" && saveToOf(head.spec.options.onBadRecord);
+      const saved = saveTo ? `, saved in ${saveTo}` : "";
+      return count > 0 ? `Skipped ${count} bad ${records}${saved}. The first: ${first}` : [];
     });
   }
 
   refuseInputsThatAreAllBad(plan: Plan): void {
-    for (const { head, numPartitions } of plan.nodes.values()) {
+    for (const { head, numPartitions, skipped } of plan.nodes.values()) {
       const passes = this.ofContext.get(head);
-      if (passes?.size !== numPartitions) continue;
+      if (passes?.size !== numPartitions || skipped?.byFilter) continue;
       const { count, first } = total(passes);
       if (count === 0 || [...passes.values()].some((pass) => pass.hasGoodRecord)) continue;
       throw new SparkException(

@@ -7,7 +7,8 @@ import { ListenerBus } from "../../events/listener-bus.ts";
 import { attachEventLog } from "../../events/log/writer.ts";
 import { redactError } from "../../events/redacted-errors.ts";
 import { redactAll } from "../../events/redaction.ts";
-import type { FileInput } from "../../io/formats/source-types.ts";
+import type { Input } from "../../io/input.ts";
+import { filtersIn } from "../../optimizer/folder-filters.ts";
 import { Materializations } from "../../plan/materializations.ts";
 import type { MaterializationId } from "../../plan/plan.ts";
 import { Planner } from "../../plan/planner.ts";
@@ -20,6 +21,7 @@ import type { PassesByInput } from "./bad-records.ts";
 import { Functions } from "./functions.ts";
 import { JobControl } from "./job-control.ts";
 import { JoinKeys } from "./join-keys.ts";
+import { SideOutputs } from "./side-outputs.ts";
 
 /** The internal state and services of one SparkContext. */
 export class Engine {
@@ -32,7 +34,10 @@ export class Engine {
     release: (materialization) => this.release(materialization),
     unpersisted: (rddId) => this.isStopped || this.bus.post("onUnpersistRDD", { rddId }),
   });
-  readonly planner = new Planner(this.functions, this.materializations);
+  readonly planner = new Planner(this.functions, this.materializations, (roots) => {
+    const isOn = this.settings.optimizer;
+    return filtersIn(isOn ? this.functions.snapshot(roots) : undefined, this.log.warn);
+  });
   readonly control = new JobControl();
   readonly badRecords: PassesByInput = new WeakMap();
   readonly joinKeys = new JoinKeys(this.log.warn);
@@ -41,6 +46,7 @@ export class Engine {
   readonly settings: Settings;
   readonly console: AttachedConsole;
   readonly backend: Backend;
+  readonly sideOutputs: SideOutputs;
   /** Run when the context ends, to remove checkpoints and half-written output, among others. */
   readonly cleanUps = new Set<() => void>();
   /** The actions whose promises are pending. */
@@ -48,7 +54,7 @@ export class Engine {
   /** The CSV headers that have numbers as names, since objects do not keep such keys in order. */
   readonly columnOrders: (readonly string[])[] = [];
   /** The inputs of the latest actions that brought records to the driver. */
-  collectedInputs: readonly FileInput[] = [];
+  collectedInputs: readonly Input[] = [];
   isStopped = false;
   checkpointDir: string | undefined;
   private hasEnded = false;
@@ -74,6 +80,7 @@ export class Engine {
       this.console.close();
       throw error;
     }
+    this.sideOutputs = new SideOutputs(this.backend.fileSystems, this.cleanUps);
     this.cleanUps.add(useFilesDirectory(this.backend.addedFiles.directory));
     bus.add({ onJobStart: ({ jobId, properties }) => this.control.jobStarted(jobId, properties) });
     for (const warning of settings.warnings) bus.logger("SparkConf").warn(warning);

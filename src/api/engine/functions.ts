@@ -28,6 +28,10 @@ export class Functions {
     return this.withBroadcasts(() => this.capturer.capture(roots, options));
   }
 
+  snapshot(roots: readonly Root[]): Code | undefined {
+    return this.capturer.snapshot(roots);
+  }
+
   captureClasses(): Promise<Code> {
     return this.withBroadcasts(() => this.capturer.captureClasses());
   }

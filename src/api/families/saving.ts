@@ -41,6 +41,6 @@ export async function save(
 
 /** The inputs' headers that have names such as `2024`, which JavaScript lists out of order. */
 function numberedHeaders(engine: Engine, lineage: Lineage): (readonly string[])[] {
-  const { fields } = sourceTypes(lineage.fileInputs(), engine.backend.fileSystems, 1);
+  const { fields } = sourceTypes(engine.planner.inputsOf(lineage), engine.backend.fileSystems, 1);
   return [[...fields.keys()], ...engine.columnOrders].filter((names) => names.some(isNumbered));
 }

@@ -1,13 +1,12 @@
 /** The RDDs that have no parent. */
 import { checkReadOptions, formatOf, type InputFormat } from "../../io/formats/table.ts";
 import type { TextReadOptions } from "../../io/formats/text/options.ts";
-import { type InputPartition, listInput } from "../../io/splits.ts";
+import { Input } from "../../io/input.ts";
 import type { InputPath } from "../../io/options.ts";
 import { hasFields } from "../../io/row-objects.ts";
 import type { Lineage } from "../../plan/lineage.ts";
 import { sliceBounds } from "../../plan/plan.ts";
 import { encodeRecords } from "../../records/codec/blocks.ts";
-import { InputNotFoundError, SparkException } from "../../common/errors.ts";
 import type { Call } from "../engine/call.ts";
 
 export function parallelize(call: Call, data: Iterable<unknown>, numSlices?: number): Lineage {
@@ -63,37 +62,32 @@ export function files(
   path: InputPath,
   given: number | object = {},
 ): Lineage {
-  const { backend, settings } = call.engine;
+  const { backend, settings, log, columnOrders } = call.engine;
   const isPath = [path].flat().every((item) => typeof item === "string");
   call.require(isPath, "The path must be a string or an array of strings", path);
   const all = typeof given === "number" ? { minPartitions: call.partitions(given) } : given;
   checkReadOptions(call.site, format, all);
-  const { parse, minPartitions, ...options } = all as Mutable<TextReadOptions>;
+  const { parse, partitionFilter, minPartitions, ...options } = all as Mutable<TextReadOptions>;
+  if (partitionFilter) call.fn(partitionFilter);
   if (parse) call.fn(parse);
   const { readRules, sparkRdd } = formatOf(format);
   if ("invalidBytes" in readRules) options.invalidBytes ??= settings.invalidBytes;
   if ("lineSep" in readRules && settings.lineSep) options.lineSep ??= settings.lineSep;
   const spec = { format, options: structuredClone(options) };
   const paths = typeof path === "string" ? path : [...path];
-  const least = minPartitions ?? Math.min(backend.defaultParallelism, 2);
-  let listed: InputPartition[] | undefined;
-  const splits = (): InputPartition[] => {
-    try {
-      if (listed !== undefined) return listed;
-      listed = listInput(backend.fileSystems, paths, spec, least);
-      call.engine.columnOrders.push(...(listed[0]?.columnOrders ?? []));
-      return listed;
-    } catch (error) {
-      // Files are listed once an action needs them, which may be far from this call.
-      if (!(error instanceof SparkException)) throw error;
-      const Failure = error instanceof InputNotFoundError ? InputNotFoundError : SparkException;
-      throw new Failure(`${call.site}: ${error.message}`, { cause: error.cause });
-    }
-  };
+  const input = new Input(backend.fileSystems, {
+    path: paths,
+    spec,
+    minPartitions: minPartitions ?? Math.min(backend.defaultParallelism, 2),
+    partitionFilter,
+    callSite: call.site,
+    warn: log.warn,
+    onColumnOrders: (orders) => columnOrders.push(...orders),
+  });
   const source = call.head(sparkRdd?.className ?? "HadoopRDD", { kind: "files", spec }, [], {
     args: parse ? [parse] : [],
-    splits,
-    countPartitions: () => splits().length,
+    input,
+    countPartitions: () => input.numPartitions,
   });
   const records = sparkRdd?.isUnmapped ? source : call.narrow(source, []);
   call.engine.materializations.names.set(records, String(paths));

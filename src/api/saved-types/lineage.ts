@@ -1,7 +1,8 @@
 // Follows the types of a job's input columns along its lineage. A wrong guess loses nothing, since
 // a save checks every value against the type that it starts from.
 import type { ColumnType, StructType } from "../../io/formats/column-types.ts";
-import { type FileInput, sourceTypes } from "../../io/formats/source-types.ts";
+import { sourceTypes } from "../../io/formats/source-types.ts";
+import type { Input } from "../../io/input.ts";
 import type { SourceColumns } from "../../io/writer.ts";
 import type { Lineage, Operation } from "../../plan/lineage.ts";
 import type { Aggregator } from "../../plan/plan.ts";
@@ -23,7 +24,7 @@ import {
 } from "./shapes.ts";
 
 export function savedColumns(engine: Engine, lineage: Lineage): SourceColumns {
-  const follower = new TypeFollower(engine, lineage.fileInputs());
+  const follower = new TypeFollower(engine, engine.planner.inputsOf(lineage));
   const types = new Map<Lineage, ColumnType>();
   let lastRecord = follower.input;
   for (const node of parentsFirst(lineage, (it) => it.parents)) {
@@ -45,15 +46,15 @@ export function savedColumns(engine: Engine, lineage: Lineage): SourceColumns {
 class TypeFollower implements Names {
   readonly input: StructType;
   readonly known: Map<string, ColumnType>;
-  private readonly files: Map<FileInput["splits"], StructType>;
+  private readonly files: Map<Input, StructType>;
   private ofCollected: StructType[] | undefined;
 
   constructor(
     private readonly engine: Engine,
-    inputs: readonly FileInput[],
+    inputs: readonly Input[],
   ) {
     const { fileSystems } = engine.backend;
-    this.files = new Map(inputs.map((it) => [it.splits, sourceTypes([it], fileSystems, Infinity)]));
+    this.files = new Map(inputs.map((it) => [it, sourceTypes([it], fileSystems, Infinity)]));
     this.input = widest([struct([]), ...this.files.values()]) as StructType;
     this.known = new Map(this.input.fields);
   }
@@ -69,14 +70,14 @@ class TypeFollower implements Names {
 
   private ofHead(
     { dependencies }: Lineage,
-    { head, args = [], splits, columns }: Operation & { kind: "head" },
+    { head, args = [], input, columns }: Operation & { kind: "head" },
     parents: ColumnType[],
   ): ColumnType {
     const key = widest(parents.map((parent) => itemOf(parent, 0)));
     const values = parents.map((parent) => itemOf(parent, 1));
     switch (head.kind) {
       case "files": {
-        const file = this.files.get(splits!)!;
+        const file = this.files.get(input!)!;
         const read = file.fields.size > 0 ? file : UNKNOWN;
         const record = args.length > 0 ? this.call(args[0], read) : read;
         return head.spec.options.withPath ? tuple(UNKNOWN, record) : record;
@@ -139,6 +140,8 @@ class TypeFollower implements Names {
         return key;
       case "values":
         return value;
+      case "withPosition":
+        return tuple(key, tuple(UNKNOWN, value));
       case "withNull":
       case "withIndex":
       case "withUniqueId":

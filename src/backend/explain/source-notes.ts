@@ -30,7 +30,10 @@ export async function sourceNotes({ plan, callSite }: Job): Promise<SourceNotes>
     const { fields, predicate } = analysis.pushdownOf(usage);
     const place = wholeRecordPlace(usage);
     const needed = place ? `, as whole records are needed by ${place}` : "";
-    const unused = takes === "fields" ? " (this format has no statistics to skip by)" : "";
+    const unused =
+      takes === "fields" && !node.skipped?.byFilter
+        ? " (this format has no statistics to skip by)"
+        : "";
     return [
       `fields: ${fields ? fieldPaths(fields).join(", ") || "none" : `all${needed}`}`,
       ...(predicate ? [`predicate: ${predicateText(predicate)}${unused}`] : []),
@@ -72,6 +75,7 @@ function pathText(path: readonly string[]): string {
 function predicateText(predicate: Predicate, isNested = false): string {
   switch (predicate.kind) {
     case "unknown":
+    case "opaque":
       return "…";
     case "not":
       return `!(${predicateText(predicate.operand)})`;
@@ -81,12 +85,13 @@ function predicateText(predicate: Predicate, isNested = false): string {
       const isQuoted = typeof value === "string" || value instanceof Date;
       const text = isQuoted ? JSON.stringify(value) : String(value);
       const constant = value instanceof Date ? `Date(${text})` : text;
-      return operator === "startsWith"
-        ? `${field}.startsWith(${constant})`
+      return operator in String.prototype
+        ? `${field}.${operator}(${constant})`
         : `${field} ${operator} ${constant}`;
     }
     default: {
       const operands = predicate.operands.map((operand) => predicateText(operand, true));
+      if (operands.length === 0) return String(predicate.kind === "and");
       const text = operands.join(predicate.kind === "and" ? " && " : " || ");
       return isNested ? `(${text})` : text;
     }

@@ -91,12 +91,20 @@ function isSameCall(step: Step, earlier: Step | undefined): boolean {
   return step.callSite === earlier?.callSite && step.kind !== earlier.kind;
 }
 
-function headWork({ head, inputs, splits = [] }: PlanNode, from: string): string | undefined {
+function headWork(
+  { head, inputs, splits = [], skipped }: PlanNode,
+  from: string,
+): string | undefined {
   switch (head.kind) {
     case "files": {
       const files = new Set(splits.flatMap(({ ranges }) => ranges.map(({ file }) => file.path)));
       const bytes = splits.reduce((sum, split) => sum + split.bytes, 0);
-      return `reads ${counted(files.size, "file")}, ${prettyBytes(bytes)}`;
+      const { byOption = 0, byFilter = 0 } = skipped ?? {};
+      return [
+        `reads ${counted(files.size, "file")}, ${prettyBytes(bytes)}`,
+        ...(byOption > 0 ? [`partitionFilter skips ${counted(byOption, "file")}`] : []),
+        ...(byFilter > 0 ? [`the filter skips ${counted(byFilter, "file")} by folder`] : []),
+      ].join("; ");
     }
     case "range":
       return `makes ${counted(head.count, "number")}`;

@@ -82,6 +82,15 @@ export class Capturer {
     }
   }
 
+  /** For the driver's own look at values. Undefined if they cannot be sent, which `capture` reports. */
+  snapshot(roots: readonly Root[]): Code | undefined {
+    try {
+      return this.pack(roots).code;
+    } catch {
+      return undefined;
+    }
+  }
+
   /**
    * What every stage needs: the driver's environment variables and folder, the set-up of packages,
    * and all of the job's classes, since a stage may receive instances of one that it never names.

@@ -123,7 +123,7 @@ export class Revival {
     this.waiting.get(id)!.push(() => this.when(slots, take, from));
   }
 
-  private create(node: Node, id: NodeId): unknown {
+  protected create(node: Node, id: NodeId): unknown {
     const { host } = this;
     switch (node.kind) {
       case "object":

@@ -2,6 +2,7 @@ import type { ByteSource } from "../bytes/bytes.ts";
 import type { ListedFile } from "../fs/file-system.ts";
 import type { FileSystems } from "../fs/file-systems.ts";
 import type { OptionRules } from "../option-rules.ts";
+import type { FolderField } from "../partitions/fields.ts";
 import type { InputOptions, RecordReader, Split } from "../reader.ts";
 import type { Encoder, EncoderOptions, OutputOptions } from "../writer.ts";
 import type { StructType } from "./column-types.ts";
@@ -26,6 +27,12 @@ export interface Format<Options extends InputOptions = InputOptions> {
   inspect?(files: readonly ListedFile[], options: Options, systems: FileSystems): ColumnOrder[];
   /** Runs in the driver, for a save: the names and types of a file's columns. */
   columnTypes?(source: ByteSource, options: Options): StructType;
+  /** Set if records can get fields from `name=value` folders. Whether they get this one. */
+  takesFolderField?(name: string, options: Options): boolean;
+  /** Gives such a field the type that the options ask for. `path` is a file that has it. */
+  typeFolderField?(field: FolderField, options: Options, path: string): FolderField;
+  /** Set if its reader starts with a file's last bytes, and may need only some of the others. */
+  readonly startsAtEnd?: boolean;
   /** Set if splits must start at multiples of this many bytes. */
   recordLength?(options: Options): number;
   /** Set if each file is one record. Gives the bytes at which a partition of such files is full. */

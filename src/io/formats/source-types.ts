@@ -2,14 +2,9 @@
 import { SparkException } from "../../common/errors.ts";
 import type { ListedFile } from "../fs/file-system.ts";
 import type { FileSystems } from "../fs/file-systems.ts";
-import type { InputPartition } from "../splits.ts";
+import type { Input } from "../input.ts";
 import { type ColumnType, integerBits, isInteger, type StructType } from "./column-types.ts";
-import { formatOf, type InputSpec } from "./table.ts";
-
-export interface FileInput {
-  readonly spec: InputSpec;
-  readonly splits: () => readonly InputPartition[];
-}
+import { formatOf } from "./table.ts";
 
 /** Within a family, each kind holds more values than those before it. */
 const FAMILIES: readonly (readonly ColumnType["kind"][])[] = [
@@ -24,34 +19,43 @@ const UNITS = ["MILLIS", "MICROS", "NANOS"];
  * of their types.
  */
 export function sourceTypes(
-  inputs: readonly FileInput[],
+  inputs: readonly Input[],
   systems: FileSystems,
   mostFiles: number,
 ): StructType {
   let all: ColumnType = { kind: "struct", fields: new Map() };
-  for (const { spec, splits } of inputs) {
-    const partitions = splits();
-    const { columnTypes } = formatOf(spec.format);
-    if (columnTypes === undefined) continue;
-    for (const file of sampleOf(partitions, systems).slice(0, mostFiles)) {
-      try {
-        all = wider(
-          all,
-          systems.withSource(file, (source) => columnTypes(source, spec.options)),
-        );
-      } catch (error) {
-        // If the job needs the file, its task reports this.
-        if (!(error instanceof SparkException)) throw error;
-      }
-    }
-  }
+  for (const input of inputs) all = wider(all, typesOf(input, systems, mostFiles));
   return all as StructType;
 }
 
+function typesOf(input: Input, systems: FileSystems, mostFiles: number): StructType {
+  const { format, options } = input.spec;
+  const { columnTypes, startsAtEnd } = formatOf(format);
+  let own: StructType = { kind: "struct", fields: new Map() };
+  const files = columnTypes ? sampleOf(input.filesInUse, systems).slice(0, mostFiles) : [];
+  const stop = systems.readAhead(
+    files.map((file) => ({ file })),
+    startsAtEnd ? "tail" : "head",
+  );
+  for (const file of files) {
+    try {
+      const types = systems.withSource(file, (source) => columnTypes!(source, options));
+      own = wider(own, types) as StructType;
+    } catch (error) {
+      // If the job needs the file, its task reports this.
+      if (!(error instanceof SparkException)) throw error;
+    }
+  }
+  stop();
+  // A folder's value replaces the file's, but CSV's schema gives the type of both.
+  const schema = ("schema" in options && options.schema) || {};
+  const ofFolders = [...input.folderTypes].filter(([name]) => !Object.hasOwn(schema, name));
+  return { kind: "struct", fields: new Map([...own.fields, ...ofFolders]) };
+}
+
 /** As many files as their store opens quickly, evenly spread, with the first and the last. */
-function sampleOf(partitions: readonly InputPartition[], systems: FileSystems): ListedFile[] {
-  const ranges = partitions.flatMap((partition) => partition.ranges);
-  const files = [...new Map(ranges.map(({ file }) => [file.path, file])).values()];
+function sampleOf(all: readonly ListedFile[], systems: FileSystems): ListedFile[] {
+  const files = all.filter(({ size }) => size > 0);
   const length = files.length > 0 ? systems.of(files[0].path).maxFingerprints : 0;
   if (files.length <= length) return files;
   const step = (files.length - 1) / (length - 1);

@@ -1,28 +1,37 @@
 import { basename } from "node:path";
 import { InputNotFoundError, SparkException } from "../../common/errors.ts";
+import { datasetRoot, isCommitTrace } from "../commit/commit-protocol.ts";
+import { type FoundFile, type InputFile, withFolderFields } from "../partitions/fields.ts";
+import { isPartitionFolder } from "../partitions/folder-names.ts";
 import { orElse } from "./errors.ts";
-import { withFingerprints } from "./listed-source.ts";
-import { inside, isDescriptorPath, isHidden, parentOf, splitList } from "./paths.ts";
-import type { ListedFile, PathStatus } from "./file-system.ts";
+import { inside, isDescriptorPath, isHidden, isWithin, parentOf, splitList } from "./paths.ts";
+import { type Entry, type ListedFile, listedFile, type PathStatus } from "./file-system.ts";
 import type { FileSystems } from "./file-systems.ts";
 import { expandGlob, isGlob } from "./globs.ts";
 import { refuseTable, refuseTables } from "./tables.ts";
 
-/**
- * The files that an input path stands for: in the order given, and by name within each path.
- * `allowsTables` is for readers of raw bytes, of which nobody expects a table's rows.
- */
+export interface ListOptions {
+  readonly recursive?: boolean;
+  /** Walks into `name=value` folders, also without `recursive`, and gives files their fields. */
+  readonly entersPartitions?: boolean;
+  /** For readers of raw bytes, of which nobody expects a table's rows. */
+  readonly allowsTables?: boolean;
+}
+
+/** The files that an input path stands for: in the order given, and by name within each path. */
 export function listFiles(
   systems: FileSystems,
   input: string | readonly string[],
-  { recursive = false, allowsTables = false } = {},
-): ListedFile[] {
-  const listing = new Listing(systems, recursive);
-  for (const list of [input].flat()) listing.addList(list);
-  const { files } = listing;
-  const isOneFile = files.length === 1 && basename(String(input)) === basename(files[0].path);
-  if (!allowsTables && !isOneFile) listing.refuseTables();
-  return withFingerprints(files, (path) => systems.of(path));
+  options: ListOptions = {},
+): InputFile[] {
+  return systems.whileListing(input, () => {
+    const listing = new Listing(systems, options);
+    for (const list of [input].flat()) listing.addList(list);
+    const { files } = listing;
+    const isOneFile = files.length === 1 && basename(String(input)) === basename(files[0].path);
+    if (!options.allowsTables && !isOneFile) listing.refuseTables();
+    return options.entersPartitions ? withFolderFields(listing.withBases(), systems) : files;
+  });
 }
 
 class Listing {
@@ -30,10 +39,13 @@ class Listing {
   private readonly listedAt = Date.now();
   /** The subfolders of each listed folder, which save requests in the search for a table's log. */
   private readonly subfolders = new Map<string, Set<string>>();
+  /** For each named path: the folder that its text fixes, and the index of its first file. */
+  private readonly named: { readonly folder: string; readonly first: number }[] = [];
+  private readonly restored = new Set<string>();
 
   constructor(
     private readonly systems: FileSystems,
-    private readonly recursive: boolean,
+    private readonly options: ListOptions,
   ) {}
 
   addList(list: string): void {
@@ -44,6 +56,23 @@ class Listing {
       );
     }
     for (const path of paths) this.addNamed(path);
+  }
+
+  /**
+   * As in Spark, the name of a folder that is read by itself is no field. The partition folders
+   * that a wildcard matches are, and so are those in which the paths of a list differ.
+   */
+  withBases(): FoundFile[] {
+    const { files, named } = this;
+    let shared = named[0]?.folder;
+    for (const { folder } of named) {
+      while (!isWithin(folder, shared) && shared !== parentOf(shared)) shared = parentOf(shared);
+    }
+    return named.flatMap(({ folder, first }, index) => {
+      const root = datasetRoot(folder);
+      const base = isWithin(shared, root) ? shared : root;
+      return files.slice(first, named[index + 1]?.first).map((file) => ({ file, base }));
+    });
   }
 
   /** Refuses the data files of a table, also where a link leads into it. */
@@ -59,17 +88,36 @@ class Listing {
   }
 
   private addNamed(name: string): void {
-    if (name === "-" || name === "/dev/stdin" || name === "/dev/fd/0") return this.addPipe("-");
+    if (name === "-" || name === "/dev/stdin" || name === "/dev/fd/0") {
+      this.startNamed("");
+      return this.addPipe("-");
+    }
     const path = this.systems.qualify(name);
-    const status = this.systems.of(path).stat(path);
+    const status = this.restoredStatus(path);
     if (status === undefined) {
       if (!isGlob(name)) throw new InputNotFoundError(`Input path does not exist: ${path}`);
       return this.addMatches(path);
     }
+    this.startNamed(status.kind === "folder" ? path : parentOf(path));
     // In an executor, a descriptor's path would name one of that process's own files.
     const isPipe = status.kind === "pipe" || (status.kind !== "folder" && isDescriptorPath(path));
     if (isPipe) this.addPipe(path);
-    else this.add(path, status, this.recursive);
+    else this.add(path, status, this.options.recursive ?? false);
+  }
+
+  private startNamed(folder: string): void {
+    this.named.push({ folder, first: this.files.length });
+  }
+
+  /** A killed driver may have left a save half done at the path, or in the dataset around it. */
+  private restoredStatus(path: string): PathStatus | undefined {
+    const system = this.systems.of(path);
+    const status = system.stat(path);
+    const key = status?.kind === "file" ? parentOf(path) : path;
+    if (system.restore === undefined || this.restored.has(key)) return status;
+    this.restored.add(key);
+    system.restore(path);
+    return system.stat(path);
   }
 
   private addPipe(path: string): void {
@@ -77,11 +125,15 @@ class Listing {
   }
 
   private addMatches(pattern: string): void {
+    let fixed = parentOf(pattern);
+    while (isGlob(fixed) && !this.exists(fixed)) fixed = parentOf(fixed);
+    this.restoredStatus(fixed);
+    this.startNamed(fixed);
     const matches = expandGlob(this.systems.of(pattern), pattern);
     if (matches.length === 0)
       throw new InputNotFoundError(`Input Pattern ${pattern} matches 0 files`);
     const first = this.files.length;
-    const recursive = this.recursive || pattern.includes("**");
+    const recursive = this.options.recursive || pattern.includes("**");
     for (const [path, status] of matches) this.add(path, status, recursive);
     // "**" matches both a folder and what it holds.
     const distinct = new Map(this.files.splice(first).map((it) => [it.name ?? it.path, it]));
@@ -93,10 +145,10 @@ class Listing {
     if (status === undefined) {
       throw new SparkException(`Cannot read ${path}: it is a broken link, or was just removed.`);
     }
-    const { kind, size, modified } = status;
+    const { kind } = status;
     if (kind === "folder") this.addFolder(path, recursive);
-    else if (kind === "file") this.files.push({ path, size, modified, listedAt: this.listedAt });
-    else if (kind === "virtual") this.files.push(this.systems.options.spooler!.copy(path));
+    else if (kind === "file") this.files.push(listedFile(path, status, this.listedAt));
+    else if (kind === "virtual") this.files.push(this.systems.copyOf(path));
     else {
       throw new SparkException(
         `${path} is a pipe, socket or device among the input files. ` +
@@ -106,21 +158,30 @@ class Listing {
   }
 
   private addFolder(folder: string, recursive: boolean): void {
-    const entries = this.systems.of(folder).list(folder);
+    const entries = this.restoredEntries(folder);
     entries.sort((a, b) => (a.name < b.name ? -1 : 1));
     this.subfolders.set(folder, new Set(entries.flatMap((it) => (it.isFolder ? it.name : []))));
     for (const { name, isFolder, isCycle, status } of entries) {
       if (isHidden(name)) continue;
       const path = inside(folder, name);
-      if (isFolder && !recursive) {
+      if (isFolder && !recursive && !(this.options.entersPartitions && isPartitionFolder(name))) {
         refuseTable(folder, this.namesIn);
+        const choice = isPartitionFolder(name) ? " partitionFilter to choose among them," : "";
         throw new SparkException(
           `${path} is a directory inside the input folder. Pass { recursive: true } to read ` +
-            "subfolders too, or use a glob that matches only the files.",
+            `subfolders too,${choice} or use a glob that matches only the files.`,
         );
       }
       if (!isCycle) this.add(path, status, recursive);
     }
+  }
+
+  private restoredEntries(folder: string): Entry[] {
+    const system = this.systems.of(folder);
+    const entries = system.list(folder);
+    const traces = system.restore ? entries.filter(({ name }) => isCommitTrace(name)) : [];
+    for (const { name } of traces) system.restore!(inside(folder, name));
+    return traces.length > 0 ? system.list(folder) : entries;
   }
 
   private exists(name: string): boolean {

@@ -11,10 +11,11 @@ import {
   statSync,
   writeSync,
 } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { ByteSink } from "../bytes/bytes.ts";
 import type { CommitOptions, CommitProtocol } from "../commit/commit-protocol.ts";
 import { LocalCommitProtocol, type Sharing } from "../commit/local.ts";
+import { isPartitionFolder } from "../partitions/folder-names.ts";
 import { codeOf, realAncestors, removeTree, unlessLocked } from "./file-tree.ts";
 import { localPath } from "./paths.ts";
 import { attempt, explained } from "./errors.ts";
@@ -89,7 +90,8 @@ export class LocalFileSystem implements FileSystem {
 function kindOf(path: string, stats: Stats): PathStatus["kind"] {
   if (!stats.isFile()) return stats.isDirectory() ? "folder" : "pipe";
   const { size, blocks } = stats;
-  if (size > 0 && blocks > 0) return "file";
+  // A file in a partition folder is opened only if a job needs it, and /proc has no such folders.
+  if ((size > 0 && blocks > 0) || isPartitionFolder(basename(dirname(path)))) return "file";
   // The files of /proc report no size, and those of /sys one page, whatever they hold.
   let file: LocalFile | undefined;
   try {

@@ -45,6 +45,12 @@ export function parentOf(path: string): string {
   return origin + posix.dirname(path.slice(origin.length) || "/");
 }
 
+/** Whether a path is the folder, or lies in it at any depth. */
+export function isWithin(path: string, folder: string): boolean {
+  while (path.length > folder.length && path !== parentOf(path)) path = parentOf(path);
+  return path === folder;
+}
+
 /** Like `join`, which would take a slash out of `hdfs://`. */
 export function inside(folder: string, name: string): string {
   return hasScheme(folder) ? `${folder.replace(/\/$/, "")}/${name}` : join(folder, name);

@@ -18,13 +18,16 @@ const EMPTY_MARK = /-empty((?:_\d+)+)(?=\.|$)/;
 const DUCKDB_FILE = /^data_[\da-f-]+\./;
 
 /** The name and the unescaped text of one folder. */
-export type FolderField = readonly [name: string, text: string | null];
+export type FolderText = readonly [name: string, text: string | null];
 
 /** The folder for a field's text. It is never `..`, never hidden, and holds no separator. */
 export function folderName(name: string, text: string | null): string {
   const value = text ? text.replace(SPECIAL, escaped) : NULL_TEXT;
   const distinct = text && LOOKS_NULL.test(text) ? escaped(text) + text.slice(1) : value;
-  return `${name.replace(SPECIAL, escaped)}=${distinct}`.replace(/^\.|\.(?=_COPYING_$)/g, escaped);
+  return `${name.replace(SPECIAL, escaped)}=${distinct}`.replace(
+    /^[._]|\.(?=_COPYING_$)/g,
+    escaped,
+  );
 }
 
 /**
@@ -41,7 +44,7 @@ export function isPartitionFolder(name: string): boolean {
 }
 
 /** Undefined for a folder of another kind. */
-export function parseFolderName(folder: string): FolderField | undefined {
+export function parseFolderName(folder: string): FolderText | undefined {
   if (!isPartitionFolder(folder)) return undefined;
   const at = folder.indexOf("=");
   const text = folder.slice(at + 1);
@@ -49,9 +52,9 @@ export function parseFolderName(folder: string): FolderField | undefined {
 }
 
 /** The fields that `folders`, from the top down, give a file in the last of them. */
-export function fieldsOfFile(folders: readonly string[], fileName: string): FolderField[] {
+export function fieldsOfFile(folders: readonly string[], fileName: string): FolderText[] {
   const empties = EMPTY_MARK.exec(fileName)?.[1].split("_") ?? [];
-  return folders.flatMap((folder, depth): FolderField[] => {
+  return folders.flatMap((folder, depth): FolderText[] => {
     const field = parseFolderName(folder);
     if (field === undefined) return [];
     const [name, text] = field;

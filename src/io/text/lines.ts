@@ -1,7 +1,7 @@
 import { constants } from "node:buffer";
 import { END, type End } from "../../records/cursor.ts";
 import { CHUNK_BYTES } from "../bytes/bytes.ts";
-import { type RecordReader, type Split, tooLarge } from "../reader.ts";
+import { type RecordOrigin, type RecordReader, type Split, tooLarge } from "../reader.ts";
 import { LineChunks, TOO_LONG } from "./chunks.ts";
 import { openContent } from "./content.ts";
 import { decode, invalidBytesError } from "./encodings.ts";
@@ -32,6 +32,8 @@ export class Lines implements RecordReader<string> {
   private readonly encoding: string | undefined;
   private readonly maxLineBytes: number;
   private isPastSplit = false;
+  /** How many of the file's lines come before the split, once that has been asked. */
+  private before: number | undefined;
   // The index of the next `\n` and `\r` in `text`, or its length. They save repeated searches.
   private lineFeed = -1;
   private carriageReturn = -1;
@@ -74,11 +76,21 @@ export class Lines implements RecordReader<string> {
     for (let left = count; left > 0 && this.advance();) left--;
   }
 
+  origin(count = this.count): RecordOrigin {
+    const text = this.text.slice(this.start, this.end);
+    return { file: this.split.source.name, line: this.numberOf(count), text };
+  }
+
   /** The file and true line number of the line that was read when `count` had this value. */
   place(count = this.count): string {
-    const { source } = this.split;
-    const before = this.firstPosition > 0 ? linesBefore(source, this.firstPosition) : 0;
-    return `${source.name}, line ${before + count}`;
+    return `${this.split.source.name}, line ${this.numberOf(count)}`;
+  }
+
+  private numberOf(count: number): number {
+    const { split, firstPosition } = this;
+    return (
+      (this.before ??= firstPosition > 0 ? linesBefore(split.source, firstPosition) : 0) + count
+    );
   }
 
   private step(): void {

@@ -1,7 +1,8 @@
 /** Carries what a node's reader needs backwards through its steps, to what its source must give. */
 import type { CallPolicy } from "../../operators/map-async/options.ts";
+import { saveToOf } from "../../io/options.ts";
 import type { Predicate, Pushdown } from "../../io/pushdown.ts";
-import type { Aggregator, PlanNode, Step } from "../../plan/plan.ts";
+import type { Aggregator, Head, PlanNode, Step } from "../../plan/plan.ts";
 import { isObjectPrototypeIntact } from "../built-ins.ts";
 import type { ClosureOf } from "../closure.ts";
 import type { SafetyNet } from "../safety-net.ts";
@@ -75,8 +76,12 @@ export class ChainAnalysis {
 
   /** Carries a usage back through a reader's options: `withPath`, and before it `parse`. */
   private ofReader(node: PlanNode, parse: unknown, after: Usage): Usage {
-    const withPath = node.head.kind === "files" && node.head.spec.options.withPath;
+    const { format, options } = (node.head as Head & { kind: "files" }).spec;
+    const { withPath, onBadRecord } = options;
     if (!withPath && parse === undefined) return after;
+    // A Parquet row has no text, so one that `parse` rejects is saved with all its columns.
+    if (parse !== undefined && format === "parquet" && saveToOf(onBadRecord) !== undefined)
+      return this.ofWholeRecords(node.callSite);
     const record = withPath ? part(after.demand, 1) : after.demand;
     const demand = parse === undefined ? record : this.fields.ofArgument(parse, 0, record);
     return { demand: demand ?? whole(() => node.callSite), predicates: [] };

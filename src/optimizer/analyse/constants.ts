@@ -44,8 +44,12 @@ export class Constants {
     switch (node.type) {
       case "Literal":
         return node.regex ? undefined : { value: node.value };
-      case "TemplateLiteral":
-        return node.expressions.length === 0 ? { value: node.quasis[0].value.cooked } : undefined;
+      case "TemplateLiteral": {
+        const parts = valuesOf(node.expressions);
+        if (!parts?.every(isTextOrNumber)) return undefined;
+        const texts = node.quasis.map(({ value }, index) => `${value.cooked}${parts[index] ?? ""}`);
+        return { value: texts.join("") };
+      }
       case "Identifier":
         return closure.isFree(node) ? this.variable(closure, node.name) : locals(node);
       case "SequenceExpression":
@@ -64,14 +68,15 @@ export class Constants {
       }
       case "BinaryExpression": {
         const [a, b] = valuesOf([node.left, node.right]) ?? [];
-        if (typeof a !== "number" || typeof b !== "number") return undefined;
-        return known(ARITHMETIC.get(node.operator)?.(a, b));
+        if (typeof a === "number" && typeof b === "number")
+          return known(ARITHMETIC.get(node.operator)?.(a, b));
+        const isJoin = node.operator === "+" && isTextOrNumber(a) && isTextOrNumber(b);
+        return isJoin ? { value: `${a}${b}` } : undefined;
       }
       case "NewExpression":
       case "CallExpression": {
         const args = valuesOf(node.arguments);
-        if (args === undefined || !args.every((it) => /string|number/.test(typeof it)))
-          return undefined;
+        if (args === undefined || !args.every(isTextOrNumber)) return undefined;
         const { callee } = node;
         const path = globalPath(closure, callee);
         if (node.type === "NewExpression") {
@@ -204,6 +209,10 @@ function dataProperty(holder: unknown, name: string | undefined): Known | undefi
   if (!isPlainInstance(holder, Object) && !isPlainInstance(holder, Array)) return undefined;
   const descriptor = Object.getOwnPropertyDescriptor(holder, name);
   return descriptor && "value" in descriptor ? { value: descriptor.value } : undefined;
+}
+
+function isTextOrNumber(value: unknown): value is string | number {
+  return typeof value === "string" || typeof value === "number";
 }
 
 function known(value: unknown): Known | undefined {

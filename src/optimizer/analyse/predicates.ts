@@ -3,20 +3,19 @@ import type { AnyNode } from "acorn";
 import type { Variable } from "eslint-scope";
 import { isReassigned, memberName, variableOf } from "../../closure/analysis/tree.ts";
 import { isObject } from "../../closure/analysis/values.ts";
-import type { Comparison, Constant, Predicate } from "../../io/pushdown.ts";
+import {
+  type Comparison,
+  type Conjuncts,
+  type Constant,
+  type Predicate,
+  TEXT_METHODS,
+} from "../../io/pushdown.ts";
 import { areDatesIntact, isIntact, isPlainInstance } from "../built-ins.ts";
 import type { Closure, ClosureOf } from "../closure.ts";
 import { isPlainData } from "../plain-data.ts";
 import type { SafetyNet } from "../safety-net.ts";
 import { Constants, isDate, type Known } from "./constants.ts";
 import { hasPlainParameters } from "./used-fields.ts";
-
-/** Tests that a record must pass, in the order in which they run. */
-export interface Conjuncts {
-  readonly predicates: readonly Predicate[];
-  /** Whether they are all that the filter does. If not, other code follows them. */
-  readonly isComplete: boolean;
-}
 
 type Field = Pick<Comparison, "path" | "callsGetTime">;
 type Operand = Field | Known;
@@ -29,8 +28,10 @@ interface Scope {
 
 const MAX_CALL_DEPTH = 8;
 const MAX_CALLS = 400;
-const MAX_LISTED_VALUES = 256;
-const OPAQUE: Conjuncts = { predicates: [], isComplete: false };
+/** A folder is tested once, and a row group's dictionary once for each of its entries. */
+const MAX_LISTED_VALUES = { rows: 256, folders: 4096 };
+const UNKNOWN = one({ kind: "unknown" });
+export const OPAQUE: Conjuncts = { predicates: [], isComplete: false };
 const MIRRORED: Readonly<Record<string, Comparison["operator"]>> = {
   "<": ">",
   "<=": ">=",
@@ -47,6 +48,8 @@ export class PredicateAnalysis {
   constructor(
     private readonly closureOf: ClosureOf,
     private readonly safely: SafetyNet,
+    /** What the predicates will skip. */
+    private readonly purpose: keyof typeof MAX_LISTED_VALUES = "rows",
   ) {
     this.constants = new Constants(closureOf);
   }
@@ -121,17 +124,32 @@ export class PredicateAnalysis {
     if (node.type === "BinaryExpression") {
       const operator = node.operator.replace("!", "=");
       const [left, right] = [node.left, node.right].map((it) => this.operandOf(scope, it));
-      if (!Object.hasOwn(MIRRORED, operator)) return OPAQUE;
-      const found =
-        comparison(left, operator as Comparison["operator"], right) ??
-        comparison(right, MIRRORED[operator], left);
+      const found = Object.hasOwn(MIRRORED, operator)
+        ? (comparison(left, operator as Comparison["operator"], right) ??
+          comparison(right, MIRRORED[operator], left))
+        : undefined;
+      if (!found && this.purpose === "folders" && this.isArithmetic(scope, node)) return UNKNOWN;
       return one(operator === node.operator ? found : negated(found));
     }
     if (node.type === "CallExpression") return this.ofCallIn(scope, node.callee, node.arguments);
     // The truth of a field says nothing that statistics could answer, but it cannot throw.
     const operand = this.operandOf(scope, node);
     const isSafe = operand && "path" in operand && operand.path.length < 2 && !operand.callsGetTime;
-    return isSafe ? one({ kind: "unknown" }) : OPAQUE;
+    if (!isSafe) return OPAQUE;
+    const isNamed = this.purpose === "folders" && operand.path.length === 1;
+    return isNamed ? one(comparison(operand, "!!", { value: undefined })) : UNKNOWN;
+  }
+
+  /** Whether it only applies operators to constants and top-level fields, as `row.n % 2 === 0` does. */
+  private isArithmetic(scope: Scope, node: AnyNode): boolean {
+    const operand = this.operandOf(scope, node);
+    if (operand && "path" in operand) return operand.path.length === 1 && !operand.callsGetTime;
+    if (operand) return !isObject(operand.value) && typeof operand.value !== "symbol";
+    if (node.type === "UnaryExpression")
+      return node.operator !== "delete" && this.isArithmetic(scope, node.argument);
+    if (node.type !== "BinaryExpression" && node.type !== "LogicalExpression") return false;
+    const parts = [node.left, node.right];
+    return !/^in/.test(node.operator) && parts.every((it) => this.isArithmetic(scope, it));
   }
 
   private ofCallIn(scope: Scope, callee: AnyNode, nodes: readonly AnyNode[]): Conjuncts {
@@ -146,11 +164,15 @@ export class PredicateAnalysis {
     if (callee.type !== "MemberExpression" || args.length !== 1) return OPAQUE;
     const receiver = this.operandOf(scope, callee.object);
     const method = memberName(callee);
-    if (method === "startsWith" && isIntact("String.prototype.startsWith")) {
+    if (receiver === undefined) return OPAQUE;
+    if ("path" in receiver) {
+      const name = TEXT_METHODS.find((it) => it === method && isIntact(`String.prototype.${it}`));
       const isText = "value" in args[0]! && typeof args[0].value === "string";
-      return isText ? one(comparison(receiver, method, args[0])) : OPAQUE;
+      return name && isText ? one(comparison(receiver, name, args[0])) : OPAQUE;
     }
-    const values = receiver && "value" in receiver ? listed(receiver.value, method) : undefined;
+    const values = listed(receiver.value, method, MAX_LISTED_VALUES[this.purpose]);
+    const isEmpty = values?.length === 0 && "path" in args[0]! && areSafe;
+    if (isEmpty) return one({ kind: "or", operands: [] });
     return one(values && anyOf(values.map((value) => comparison(args[0], "===", { value }))));
   }
 
@@ -220,11 +242,15 @@ function comparison(
 }
 
 /** The members of a small set or array, if asking it for a value is the same as `===` with each. */
-function listed(collection: unknown, method: string | undefined): unknown[] | undefined {
+function listed(
+  collection: unknown,
+  method: string | undefined,
+  most: number,
+): unknown[] | undefined {
   const type = method === "has" ? Set : method === "includes" ? Array : undefined;
   if (!type || !isPlainInstance(collection, type)) return undefined;
   const { size, length = size } = collection as { size: number; length?: number };
-  if (length > MAX_LISTED_VALUES || !isIntact(`${type.name}.prototype.${method}`)) return undefined;
+  if (length > most || !isIntact(`${type.name}.prototype.${method}`)) return undefined;
   if (!isPlainData(collection as object)) return undefined;
   const values = [...(collection as Iterable<unknown>)];
   return values.some((value) => isObject(value) || Number.isNaN(value)) ? undefined : values;

@@ -2,6 +2,7 @@ import { expect } from "chai";
 import { readRange } from "../../../src/io/bytes/bytes.ts";
 import { stagedName } from "../../../src/io/commit/commit-protocol.ts";
 import type { FileSystems } from "../../../src/io/fs/file-systems.ts";
+import { withFingerprints } from "../../../src/io/fs/listed-source.ts";
 import { listFiles } from "../../../src/io/fs/listing.ts";
 import { inside, parentOf } from "../../../src/io/fs/paths.ts";
 
@@ -75,7 +76,9 @@ export function describeFileSystem(title: string, open: () => [FileSystems, stri
     });
 
     it("refuses a file that was replaced after the listing", () => {
-      const [file] = listFiles(systems, write(at("log"), "old"));
+      const [file] = withFingerprints(listFiles(systems, write(at("log"), "old")), (path) =>
+        systems.of(path),
+      );
       write(at("log"), "new");
       expect(() => contentOf(file)).to.throw("after the input was listed");
     });

@@ -7,6 +7,7 @@ import { FILE_RULES } from "../../options.ts";
 import {
   countBytes,
   type InputOptions,
+  type RecordOrigin,
   type RecordReader,
   type Split,
   tooLarge,
@@ -63,6 +64,12 @@ export class FixedLengthRecords implements RecordReader<Buffer> {
     this.position += recordLength;
     this.offset += recordLength;
     return this.chunk.subarray(this.offset - recordLength, this.offset);
+  }
+
+  origin(): RecordOrigin {
+    const { split, position, offset, recordLength } = this;
+    const text = this.chunk.toString("base64", offset - recordLength, offset);
+    return { file: split.source.name, line: position / recordLength, text };
   }
 
   place(): string {

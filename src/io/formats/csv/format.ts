@@ -4,6 +4,7 @@ import { TEXT_RULES, WRITE_RULES } from "../../options.ts";
 import { keepsAsciiApart } from "../../text/encodings.ts";
 import type { Format, SaveFormat } from "../format.ts";
 import { typeFromSchema } from "../column-types.ts";
+import { typedBySchema } from "./folder-fields.ts";
 import { csvTypes, inspectCsv } from "./inspection.ts";
 import type { CsvInputOptions, CsvWriteOptions } from "./options.ts";
 
@@ -34,6 +35,8 @@ export const csv: Format<CsvInputOptions> & SaveFormat<CsvWriteOptions> = {
   isSplittable: ({ encoding }, isCompressed) => keepsAsciiApart(encoding) && !isCompressed(),
   inspect: inspectCsv,
   columnTypes: csvTypes,
+  takesFolderField: (_, { header, schema }) => header !== false || schema !== undefined,
+  typeFolderField: typedBySchema,
   pushdown: "fields",
   loadReader: async () => (await import("./reader.ts")).openCsv,
   writeRules: {

@@ -1,7 +1,7 @@
 import { errorQuoting } from "../../../events/quoting.ts";
 import { describe } from "../../../common/describe.ts";
 import { SparkException } from "../../../common/errors.ts";
-import { fromTheTop } from "../../reader.ts";
+import { fromTheTop, isFolderField } from "../../reader.ts";
 import { ENCODING_ADVICE } from "../../text/encodings.ts";
 import { Lines } from "../../text/lines.ts";
 import { withBackslashes } from "./backslashes.ts";
@@ -61,10 +61,17 @@ export function readHeader(split: CsvSplit): Header | undefined {
   if (header === true) return sample.length > 0 ? headerInFile(split, top) : undefined;
   if (sample.length === 0 && !keepEmptyRows) return undefined;
 
-  const names = header === false ? schema && Object.keys(schema) : header;
+  const names = header === false ? schema && columnsInFile(split, sample) : header;
   const widths = (padRows ? sample : sample.slice(0, 1)).map(({ cells }) => cells.length);
   const width = names ? widthOfRows(names.length, sample) : Math.max(1, ...widths);
   return { dialect, names, width, lineCount: skipped, row: undefined, sample };
+}
+
+/** The schema's columns, without those of the folders unless the rows have cells for them too. */
+function columnsInFile(split: CsvSplit, sample: Top["sample"]): string[] {
+  const names = Object.keys(split.options.schema!);
+  const hasAll = most(sample, ({ cells }) => cells.length >= names.length);
+  return hasAll ? names : names.filter((name) => !isFolderField(split, name));
 }
 
 function headerInFile(split: CsvSplit, top: Top): Header {

@@ -1,10 +1,12 @@
 // What the driver learns from the headers of CSV files, where no single task sees enough.
 import { describe } from "../../../common/describe.ts";
 import { SparkException } from "../../../common/errors.ts";
-import { type ByteSource, readRange } from "../../bytes/bytes.ts";
+import type { ByteSource } from "../../bytes/bytes.ts";
+import { datasetRoot } from "../../commit/commit-protocol.ts";
+import { readSummary } from "../../commit/summary.ts";
 import type { ListedFile } from "../../fs/file-system.ts";
 import type { FileSystems } from "../../fs/file-systems.ts";
-import { inside, parentOf } from "../../fs/paths.ts";
+import { parentOf } from "../../fs/paths.ts";
 import { wholeSplit } from "../../reader.ts";
 import { type ColumnType, type StructType, typeFromSchema } from "../column-types.ts";
 import { NO_HEADER_ADVICE, readTop } from "./header.ts";
@@ -42,10 +44,12 @@ export function inspectCsv(
     jobs.set(job, parts);
     parts.push(file);
   }
-  return [...jobs.values()].flatMap((parts) => {
+  const samples = [...jobs.values()].map((parts) => {
     // The largest have rows if any has, and the smallest has none if any has none.
     const bySize = parts.toSorted((a, b) => b.size - a.size);
-    const chosen = [...new Set([...bySize.slice(0, MOST_PARTS - 1), bySize.at(-1)!])];
+    return [...new Set([...bySize.slice(0, MOST_PARTS - 1), bySize.at(-1)!])];
+  });
+  const inspect = (chosen: ListedFile[]): string[][] => {
     const rows = chosen.map((file) => systems.withSource(file, (it) => firstRow(it, options)));
     if (header === undefined) {
       refuseIfHeaderless(chosen, rows);
@@ -53,7 +57,16 @@ export function inspectCsv(
       if (rows[0]?.length && options.schema === undefined) refuseIfNoted(chosen[0], systems);
     }
     return rows[0] && hasNumbers(rows[0]) ? [rows[0]] : [];
-  });
+  };
+  const stop = systems.readAhead(
+    samples.flat().map((file) => ({ file })),
+    "head",
+  );
+  try {
+    return samples.flatMap(inspect);
+  } finally {
+    stop();
+  }
 }
 
 /** The columns that the schema leaves out are strings. */
@@ -113,13 +126,12 @@ function refuseIfHeaderless(parts: ListedFile[], [first, ...rest]: (string[] | u
 
 /** This also catches a single part, which has no other to be compared with. */
 function refuseIfNoted({ path }: ListedFile, systems: FileSystems): void {
-  if (!isSavedPart(path) || !isNote(inside(parentOf(path), "_SUCCESS"), systems)) return;
-  throw new SparkException(`${parentOf(path)} was saved without a header. ${NO_HEADER_ADVICE}`);
-}
-
-function isNote(path: string, systems: FileSystems): boolean {
-  const status = systems.of(path).stat(path);
-  if (status?.size !== NO_HEADER_NOTE.length) return false;
-  const note = systems.withSource({ path, ...status }, (source) => readRange(source, 0, Infinity));
-  return note.toString() === NO_HEADER_NOTE;
+  if (!isSavedPart(path)) return;
+  const root = datasetRoot(parentOf(path));
+  for (let folder = parentOf(path); ; folder = parentOf(folder)) {
+    if (readSummary(systems, folder).header === false) {
+      throw new SparkException(`${folder} was saved without a header. ${NO_HEADER_ADVICE}`);
+    }
+    if (folder === root) return;
+  }
 }

@@ -96,5 +96,5 @@ export interface CsvWriteOptions extends WriteOptions {
   readonly bom?: boolean;
 }
 
-export type CsvInputOptions = Omit<CsvReadOptions, "parse">;
+export type CsvInputOptions = Omit<CsvReadOptions, "parse" | "partitionFilter">;
 export type CsvSplit = Split<CsvInputOptions>;

@@ -2,7 +2,7 @@ import { describe } from "../../../common/describe.ts";
 import { END } from "../../../records/cursor.ts";
 import type { Batch, BatchCursor } from "../../batch.ts";
 import { readRange } from "../../bytes/bytes.ts";
-import type { RecordReader } from "../../reader.ts";
+import type { RecordOrigin, RecordReader } from "../../reader.ts";
 import { rowMaker } from "../../row-objects.ts";
 import { LineBatches } from "../../text/line-batches.ts";
 import { positionAfter } from "../../text/line-numbers.ts";
@@ -20,7 +20,10 @@ import { checkStrayQuotes } from "./stray-quotes.ts";
 /** Reads the rows that start in a split, by the same rule as `Lines`. */
 export function openCsv(split: CsvSplit): RecordReader {
   const header = readHeader(split);
-  if (header === undefined) return { next: () => END, place: () => split.source.name };
+  if (header === undefined) {
+    const { name: file } = split.source;
+    return { next: () => END, place: () => file, origin: () => ({ file, line: 0, text: "" }) };
+  }
   return new CsvReader(split, header, openRows(split, header));
 }
 
@@ -87,6 +90,10 @@ class CsvReader implements RecordReader, BatchCursor {
       if (problem === undefined) return this.makeRecord(rows.cells);
       this.split.badRecords.reject(this, problem);
     }
+  }
+
+  origin(): RecordOrigin {
+    return this.rows.origin();
   }
 
   place(): string {

@@ -1,5 +1,5 @@
 import { SparkException } from "../../../common/errors.ts";
-import { type Split, tooLarge } from "../../reader.ts";
+import { type RecordOrigin, type Split, tooLarge } from "../../reader.ts";
 import { indexOrLength, Lines } from "../../text/lines.ts";
 import { cellEnd, closingQuote, type Dialect, openingQuote, unquote } from "./dialect.ts";
 
@@ -37,6 +37,9 @@ export class Rows {
 
   /** Where the scan stands in `lines.text`. */
   private position = 0;
+  /** The current row is `earlierText`, from the chunks before, and `lines.text` from `rowStart` on. */
+  private earlierText = "";
+  private rowStart = 0;
   /** The chunk whose low bytes are in `bytes`. */
   private copied = "";
   private bytes = Buffer.alloc(0);
@@ -73,6 +76,8 @@ export class Rows {
     while (lines.advance()) {
       if (comment !== undefined && lines.text.startsWith(comment, lines.start)) continue;
       this.firstLine = lines.count;
+      this.earlierText = "";
+      this.rowStart = lines.start;
       this.problem = undefined;
       this.quotedCells = 0;
       this.readCells(lines.start);
@@ -101,6 +106,13 @@ export class Rows {
     this.readQuotedCell(lines.start, lines.start);
     if (this.position < lines.end) this.readCells(this.position + this.dialect.delimiter.length);
     this.isDiscarding = false;
+  }
+
+  origin(): RecordOrigin {
+    const { lines, firstLine } = this;
+    const origin = lines.origin(firstLine);
+    if (lines.count === firstLine) return origin;
+    return { ...origin, text: this.earlierText + lines.text.slice(this.rowStart, lines.end) };
   }
 
   place(): string {
@@ -262,6 +274,8 @@ export class Rows {
         this.position = quote + 1;
         return inside;
       }
+      if (!this.isDiscarding) this.earlierText += text.slice(this.rowStart);
+      this.rowStart = 0;
       if (!(this.isDiscarding ? lines.advance() : lines.advanceAnyway())) break;
     }
     this.position = lines.end;

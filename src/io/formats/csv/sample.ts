@@ -166,5 +166,5 @@ export function valuesInFirstRow([first, ...rest]: readonly SampleRow[]): string
 
 /** Whether a file has the name of a part that `saveAsCsv` wrote. Spark's have an id in theirs. */
 export function isSavedPart(name: string): boolean {
-  return /[/\\]part-\d{5,}\.[ct]sv(?:\.\w+)?$/.test(name);
+  return /[/\\]part-\d{5,}(-c\d+)?(-[\da-f-]{36})?(-empty[_\d]+)?\.[ct]sv(\.\w+)?$/.test(name);
 }

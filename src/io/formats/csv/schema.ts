@@ -1,6 +1,7 @@
 import { describe } from "../../../common/describe.ts";
 import { SparkException } from "../../../common/errors.ts";
 import { libraries } from "../../libraries.ts";
+import { isFolderField } from "../../reader.ts";
 import { type StructType, typeFromSchema } from "../column-types.ts";
 import { type CellReader, cellReader, NUMERIC_KINDS } from "./cell-types.ts";
 import { findDateOrder } from "./dates.ts";
@@ -28,8 +29,9 @@ export class TypedColumns {
     const { options, source } = split;
     const { fields } = typeFromSchema(schema) as StructType;
     this.names = [...(header.names ?? [])];
-    const found = [...fields].map(([name, type]) => {
+    const found = [...fields].flatMap(([name, type]) => {
       const index = indexOfColumn(name, this.names, fields);
+      if (index < 0 && isFolderField(split, name)) return [];
       if (index < 0) throw missingColumn(name, header, source.name);
       this.names[index] = name;
       return { name, type, index, cells: header.sample.map(({ cells }) => cells[index] ?? "") };

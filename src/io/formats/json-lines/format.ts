@@ -5,6 +5,7 @@ import type { Format, SaveFormat } from "../format.ts";
 export const jsonLines: Format & SaveFormat = {
   readRules: TEXT_RULES,
   isSplittable: ({ encoding }, isCompressed) => keepsAscii(encoding) && !isCompressed(),
+  takesFolderField: () => true,
   pushdown: "fields",
   async loadReader() {
     const { JsonLinesReader } = await import("./reader.ts");

@@ -1,7 +1,7 @@
 import { END } from "../../../records/cursor.ts";
 import { SparkException } from "../../../common/errors.ts";
 import type { Batch, BatchCursor } from "../../batch.ts";
-import { fromTheTop, type RecordReader, type Split } from "../../reader.ts";
+import { fromTheTop, type RecordOrigin, type RecordReader, type Split } from "../../reader.ts";
 import { hasFields } from "../../row-objects.ts";
 import { ENCODING_ADVICE } from "../../text/encodings.ts";
 import { LineBatches } from "../../text/line-batches.ts";
@@ -52,6 +52,10 @@ export class JsonLinesReader implements RecordReader, BatchCursor {
       if (Array.isArray(record)) this.checkShape();
       return record;
     }
+  }
+
+  origin(): RecordOrigin {
+    return this.lines.origin();
   }
 
   place(): string {

@@ -8,6 +8,8 @@ import { parquetTypes } from "./column-types.ts";
 export const parquet: Format<ParquetInputOptions> & SaveFormat<ParquetWriteOptions> = {
   readRules: { ...FILE_RULES, columns: NAMES },
   isSplittable: () => true,
+  takesFolderField: (name, { columns }) => columns?.includes(name) ?? true,
+  startsAtEnd: true,
   pushdown: "predicates",
   loadReader: async () => (await import("./read/reader.ts")).openParquet,
   columnTypes: parquetTypes,

@@ -9,7 +9,7 @@ export interface ParquetReadOptions<T = Record<string, unknown>> extends Omit<
   readonly columns?: readonly string[];
 }
 
-export type ParquetInputOptions = Omit<ParquetReadOptions, "parse">;
+export type ParquetInputOptions = Omit<ParquetReadOptions, "parse" | "partitionFilter">;
 
 /** A Parquet column's type: a name, `[element]` for a list, or an object of fields for a struct. */
 export type ParquetType =

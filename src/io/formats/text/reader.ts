@@ -1,6 +1,6 @@
 import type { End } from "../../../records/cursor.ts";
 import type { Batch, BatchCursor, Layout } from "../../batch.ts";
-import type { RecordReader, Split } from "../../reader.ts";
+import type { RecordOrigin, RecordReader, Split } from "../../reader.ts";
 import { LineBatches, type Scan } from "../../text/line-batches.ts";
 import { Lines } from "../../text/lines.ts";
 import { ENDS } from "../../wasm/memory.ts";
@@ -27,6 +27,10 @@ export class TextReader implements RecordReader<string>, BatchCursor<string> {
 
   nextBatch(): Batch | undefined {
     return this.batches.nextBatch();
+  }
+
+  origin(): RecordOrigin {
+    return this.lines.origin();
   }
 
   place(): string {

@@ -2,7 +2,7 @@
 import { constants } from "node:buffer";
 import { END, type End } from "../../../records/cursor.ts";
 import { type ByteSource, CHUNK_BYTES, readRange } from "../../bytes/bytes.ts";
-import { type RecordReader, type Split, tooLarge } from "../../reader.ts";
+import { type RecordOrigin, type RecordReader, type Split, tooLarge } from "../../reader.ts";
 import { LineChunks, TOO_LONG } from "../../text/chunks.ts";
 import { openContent } from "../../text/content.ts";
 import { decode, invalidBytesError } from "../../text/encodings.ts";
@@ -15,6 +15,7 @@ export class SeparatedLines implements RecordReader<string> {
   private lines: string[] = [];
   private index = 0;
   private count = 0;
+  private before: number | undefined;
 
   constructor(
     private readonly split: Split,
@@ -36,6 +37,12 @@ export class SeparatedLines implements RecordReader<string> {
     if (this.index === this.lines.length && !this.loadChunk()) return END;
     this.count++;
     return this.lines[this.index++];
+  }
+
+  origin(): RecordOrigin {
+    const { source } = this.split;
+    this.before ??= separatorsBefore(source, this.firstPosition, this.separator);
+    return { file: source.name, line: this.before + this.count, text: this.lines[this.index - 1] };
   }
 
   place(count = this.count): string {
@@ -61,6 +68,24 @@ export class SeparatedLines implements RecordReader<string> {
     this.index = 0;
     return this.lines.length > 0;
   }
+}
+
+/** An executor gets a file's splits in rising order, so each count goes on from the last. */
+let lastCount = { key: "", position: 0, count: 0 };
+
+function separatorsBefore(source: ByteSource, end: number, separator: string): number {
+  const key = JSON.stringify([source.version, separator]);
+  const isUsable = source.version && lastCount.key === key && lastCount.position <= end;
+  let { position, count } = isUsable ? lastCount : { position: 0, count: 0 };
+  const { length } = Buffer.from(separator);
+  while (position + length <= end) {
+    const bytes = readRange(source, position, Math.min(end, position + CHUNK_BYTES + length));
+    let from = 0;
+    for (let at; (at = bytes.indexOf(separator, from)) >= 0; count++) from = at + length;
+    position += Math.max(from, bytes.length - length + 1);
+  }
+  lastCount = { key, position: end, count };
+  return count;
 }
 
 /**

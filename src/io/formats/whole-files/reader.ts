@@ -8,9 +8,18 @@ import { decode, invalidBytesError } from "../../text/encodings.ts";
 export const openText = (split: Split): RecordReader => oneRecord(split, wholeText);
 export const openBytes = (split: Split): RecordReader => oneRecord(split, wholeBytes);
 
-function oneRecord(split: Split, read: (split: Split) => unknown): RecordReader {
-  let calls = 0;
-  return { next: () => (calls++ === 0 ? read(split) : END), place: () => split.source.name };
+function oneRecord(split: Split, read: (split: Split) => string | Buffer): RecordReader {
+  const { name: file } = split.source;
+  let content: string | Buffer | undefined;
+  return {
+    next: () => (content === undefined ? (content = read(split)) : END),
+    place: () => file,
+    origin: () => ({
+      file,
+      line: 1,
+      text: typeof content === "string" ? content : content!.toString("base64"),
+    }),
+  };
 }
 
 function wholeText(split: Split): string {

@@ -1,7 +1,14 @@
 // Reads the rows of a Parquet file that belong to a split.
 import { END } from "../../../../records/cursor.ts";
+import { fieldText } from "../../../../records/text.ts";
 import { type Batch, type BatchCursor, type Layout, recordMaker } from "../../../batch.ts";
-import { countBytes, type RecordReader, type Split } from "../../../reader.ts";
+import {
+  countBytes,
+  isFolderField,
+  type RecordOrigin,
+  type RecordReader,
+  type Split,
+} from "../../../reader.ts";
 import type { ParquetInputOptions } from "../options.ts";
 import { BatchMaker } from "./batches.ts";
 import type { PageStarts } from "./column.ts";
@@ -54,6 +61,12 @@ class ParquetReader implements RecordReader, BatchCursor {
     return { layout, start, end, vectors, text: "", codes: NO_CODES };
   }
 
+  origin(): RecordOrigin {
+    // It is made again, since `parse` may have changed the record that it rejects.
+    const text = fieldText(this.makeRecord(this.vectors, "", this.row - 1));
+    return { file: this.split.source.name, line: this.rowsBefore + this.row, text };
+  }
+
   place(): string {
     return `${this.split.source.name}, row ${this.rowsBefore + this.row}`;
   }
@@ -70,7 +83,8 @@ class ParquetReader implements RecordReader, BatchCursor {
     const { split } = this;
     const { source, options, context, pushdown: { fields: used, predicate } = {} } = split;
     const footer = readFooter(source);
-    const fields = recordFields(footer, options.columns, source.name);
+    const columns = options.columns?.filter((name) => !isFolderField(split, name));
+    const fields = recordFields(footer, columns, source.name);
     const maker = (this.maker = new BatchMaker(used ? usedAmong(fields, used) : fields, footer));
     const skipper = predicate && new Skipper(predicate, fields, footer);
     const file = new FileBytes(source, footer.tail);
