@@ -37,13 +37,13 @@ cpSync(new URL("../src/backend/spark/bridge", import.meta.url), new URL("bridge"
 // The script and style that every HTML report holds.
 await build({
   absWorkingDir: root,
-  entryPoints: ["src/console/report/page/main.ts", "src/console/report/page/style.css"],
+  entryPoints: ["src/console/report/page/main.tsx", "src/console/report/page/style.css"],
   entryNames: "report-page",
   outdir: "dist",
   bundle: true,
   minify: true,
   banner: {
-    js: "/*! Holds dagre, graphlib, pretty-bytes and pretty-ms, under the MIT licence. */",
+    js: "/*! Holds dagre, graphlib, Preact, pretty-bytes and pretty-ms, under the MIT licence. */",
   },
   target: "es2023",
   logLevel: "warning",
@@ -73,6 +73,7 @@ await build({
     cli: "src/cli/start.ts",
     "executor-start": "src/backend/local/executor-start.cts",
     "guard-thread": "src/backend/guard/guard-thread.ts",
+    "transfer-thread": "src/io/fs/remote/thread/main.ts",
   },
   outExtension: { ".js": ".cjs" },
 });
@@ -84,6 +85,7 @@ await build({
     scratch: "src/backend/scratch.ts",
     "loader-hooks": "src/cli/loader/hooks-thread.ts",
     "spark-link": "src/backend/spark/link-thread.ts",
+    "ui-thread": "src/console/ui/ui-thread.ts",
     dashboard: "src/console/dashboard/dashboard.tsx",
   },
   format: "esm",

@@ -1,27 +1,18 @@
 import { expect } from "chai";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { chromium, type Browser, type BrowserContextOptions, type Page } from "playwright-core";
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import type { Browser, BrowserContextOptions, Locator, Page } from "playwright-core";
 import { vonk } from "../test/support/command.ts";
 import { MARKUP, runEventfulJob } from "../test/support/eventful-job.ts";
+import { launchChromium } from "./chromium.ts";
 
-function findChromium(): string {
-  const found =
-    process.env.CHROMIUM ??
-    (process.env.PATH ?? "")
-      .split(delimiter)
-      .flatMap((dir) => ["chromium", "chromium-browser", "google-chrome"].map((n) => join(dir, n)))
-      .find(existsSync);
-  if (found) return found;
-  throw new Error("These tests need Chromium. Put it on PATH, or set CHROMIUM to its path.");
-}
+const JOBS = fileURLToPath(new URL("../jobs/", import.meta.url));
 
-async function reportOf(job: string) {
+async function reportOf(job: string, expectedStatus = 0) {
   const { dir, status, stderr } = await vonk(["submit", "--report", "run.html", "job.ts"], {
     files: { "job.ts": job },
   });
-  expect(status, stderr).to.equal(0);
+  expect(status, stderr).to.equal(expectedStatus);
   return join(dir, "run.html");
 }
 
@@ -33,7 +24,7 @@ describe("the report in Chromium", () => {
   let trouble: string[];
 
   before(async () => {
-    browser = await chromium.launch({ executablePath: findChromium() });
+    browser = await launchChromium();
     eventful = (await runEventfulJob("--name", MARKUP)).report;
   });
   after(() => browser?.close());
@@ -56,6 +47,12 @@ describe("the report in Chromium", () => {
   const showsStage = (id: number) =>
     page.locator("#stage h2", { hasText: `Stage ${id} ` }).waitFor();
   const showsJob = (id: number) => page.locator("#job h2", { hasText: `Job ${id} ` }).waitFor();
+
+  async function isOnScreen(locator: Locator) {
+    const { x, y, width, height } = (await locator.boundingBox())!;
+    const screen = page.viewportSize()!;
+    return x >= 0 && y >= 0 && x + width <= screen.width && y + height <= screen.height;
+  }
 
   it("opens on the failed job with its error, and keeps names and errors as text", async () => {
     await open(eventful);
@@ -98,7 +95,7 @@ describe("the report in Chromium", () => {
     await page.getByRole("link", { name: "stage 0 of job 0" }).click();
     await showsStage(0);
     expect(await textOf("#stage")).to.match(/MapPartitionsRDD\[\d\]\s+map at job\.ts:6/);
-    expect(await textOf("#stage .figures")).to.match(/Shuffle write\s+[\d.]+ kB\s+4K records/);
+    expect(await textOf("#stage .figures")).to.match(/Shuffle write\s+[\d.]+ kB\s+4,000 records/);
     await page.locator(".stage", { hasText: "Stage 1" }).click();
     await showsStage(1);
     await page.locator(".timeline").hover({ position: { x: 300, y: 10 } });
@@ -119,7 +116,7 @@ describe("the report in Chromium", () => {
     await page.locator("#findings li", { hasText: "skew" }).last().getByRole("link").click();
     await showsJob(1);
     await showsStage(5);
-    await page.locator("#findings li", { hasText: "Job aborted" }).getByRole("link").click();
+    await page.locator("#failure").getByRole("link").click();
     await showsJob(2);
   });
 
@@ -182,6 +179,75 @@ describe("the report in Chromium", () => {
     await page.locator(".stage").first().press("End");
     await showsStage(99);
     expect(await page.locator(".stage:focus").textContent()).to.include("Stage 99");
+  });
+
+  it("opens on the error that ended the run, and marks the other side of a join cancelled", async () => {
+    const job = `export default async (sc) => {
+      await sc.range(0, 1).foreach(() => { throw new Error("a caught one"); }).catch(() => {});
+      const slow = sc.range(0, 1, 1, 1).mapAsync((n) => new Promise((end) => setTimeout(end, 500, [n, n])));
+      const bad = sc.range(0, 1, 1, 1).map(() => { throw new Error("fatal", { cause: "the cause" }); });
+      await bad.join(slow).count();
+    }`;
+    await open(await reportOf(job, 1));
+    await showsJob(1);
+    await showsStage(1);
+    expect(await textOf("#failure")).to.match(/failed in job 1.*fatal.*Caused by: .the cause/s);
+    expect(await textOf("#findings")).to.match(/Job 0, which did not end the run: .*a caught one/);
+    const states = await page.locator(".stage .state").allTextContents();
+    expect(states).to.deep.equal(["failed", "cancelled", "not run"]);
+  });
+
+  it("shows a run as failed when the driver throws after its jobs have succeeded", async () => {
+    const job = `export default async (sc) => {
+      await sc.range(0, 1).count();
+      throw new Error(${JSON.stringify(MARKUP)});
+    }`;
+    await open(await reportOf(job, 1));
+    expect(await textOf("header .badge.failed")).to.equal("failed");
+    expect(await textOf("#failure"))
+      .to.include("failed in the driver")
+      .and.include(MARKUP);
+  });
+
+  it("draws 20 rounds of PageRank as one chain that fits, zooms, and keeps a clicked box in view", async () => {
+    const job = [join(JOBS, "pagerank.ts"), join(JOBS, "data/links.txt"), "20"];
+    const { dir } = await vonk(["submit", "--report", "run.html", ...job]);
+    await open(join(dir, "run.html"), "#job=0");
+    const overflow = () =>
+      page
+        .locator(".dag")
+        .evaluate((it) => it.scrollWidth - it.clientWidth + it.scrollHeight - it.clientHeight);
+    expect([
+      await page.locator(".stage").count(),
+      await page.locator(".arrow").count(),
+    ]).to.deep.equal([25, 25]);
+    expect(await overflow()).to.equal(0);
+    for (const width of [1280, 400]) {
+      await page.setViewportSize({ width, height: 720 });
+      const box = page.locator(".stage").nth(width === 400 ? 5 : 9);
+      await box.click();
+      await page.getByTitle("Show at full size").click();
+      expect(await box.textContent()).to.include("pagerank.ts:");
+      await box.click();
+      expect(await isOnScreen(box)).to.equal(true);
+      await page.getByRole("button", { name: "Fit" }).click();
+      expect(await overflow()).to.equal(0);
+    }
+  });
+
+  it("finds one of 200 jobs by its description, and brings its heading into view", async () => {
+    const job = `export default async (sc) => {
+      for (let i = 0; i < 200; i++) {
+        sc.setJobDescription("a long beginning ".repeat(20) + \`for customer \${1000 + i}\`);
+        await sc.range(0, 1, 1, 1).count();
+      }
+    }`;
+    await open(await reportOf(job), "", { viewport: { width: 400, height: 700 } });
+    await page.getByRole("searchbox", { name: "Filter jobs" }).fill("Customer 1137");
+    expect(await textOf(".jobs a")).to.include("for customer 1137");
+    await page.locator(".jobs a").click();
+    await showsJob(137);
+    expect(await isOnScreen(page.locator("#job h2"))).to.equal(true);
   });
 
   it("says so when no job ran", async () => {

@@ -108,6 +108,11 @@ export class SparkContext {
     return this.#engine.backend.applicationId;
   }
 
+  /** With `--ui`, the address of the live report. It holds the token that opens the page. */
+  get uiWebUrl(): string | undefined {
+    return this.#engine.console.uiAddress();
+  }
+
   /** When it was made, in epoch milliseconds. */
   get startTime(): number {
     return this.#engine.startTime;

@@ -1,6 +1,7 @@
 /** The active contexts of this process, which stop by themselves when it ends. */
 import { cleanUpBeforeSignals } from "../backend/guard/library-signals.ts";
 import type { Secrets } from "../events/redaction.ts";
+import { driverFailed, watchDriver } from "./driver-failure.ts";
 import type { Engine } from "./engine/engine.ts";
 
 export interface ActiveContext {
@@ -29,7 +30,11 @@ export function activeContexts(): ActiveContext[] {
 
 export function addContext(entry: ActiveContext): void {
   if (active.size === 0) process.on("beforeExit", stopAll).on("exit", stopAllNow);
-  cleanUpBeforeSignals(stopAllNow);
+  cleanUpBeforeSignals((exitCode) => {
+    driverFailed(exitCode);
+    stopAllNow();
+  });
+  watchDriver(entry.engine.bus);
   active.set(entry.context, entry);
   latestSecrets = entry.engine.bus.secrets;
 }

@@ -11,8 +11,7 @@ const SPARK_ONLY = `
   executor.extraJavaOptions executor.heartbeatInterval executor.instances executor.memoryOverhead
   executor.minMemoryOverhead io.compression.codec jars jars.packages logConf memory.fraction
   memory.storageFraction network.timeout rdd.compress scheduler.mode serializer shuffle.compress
-  shuffle.spill.compress speculation sql.shuffle.partitions submit.deployMode task.cpus
-  ui.enabled ui.port`
+  shuffle.spill.compress speculation sql.shuffle.partitions submit.deployMode task.cpus`
   .trim()
   .split(/\s+/)
   .map((name) => `spark.${name}`);

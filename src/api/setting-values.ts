@@ -54,6 +54,11 @@ export function wholeNumber(least?: number): ValueKind<number> {
   };
 }
 
+export const portNumber: ValueKind<number> = {
+  expected: "a port from 0 to 65535",
+  parse: (text) => (/^\d+$/.test(text) && Number(text) < 2 ** 16 ? Number(text) : undefined),
+};
+
 /** One of these lower-case words, in any case. */
 export function oneOf<const Word extends string>(words: readonly Word[]): ValueKind<Word> {
   return {

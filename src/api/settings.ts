@@ -10,6 +10,7 @@ import {
   memorySize,
   oneOf,
   parseValue,
+  portNumber,
   redactionRegex,
   size,
   someText,
@@ -40,6 +41,8 @@ function setting<T, const Default extends T | undefined = undefined>(
 
 /** Spark's own switch for the bar, which `spark.vonk.progress` overrides. */
 const SHOW_CONSOLE_PROGRESS = "spark.ui.showConsoleProgress";
+/** A cluster obeys this too, with a UI that has no token. So `--ui` sets only `spark.vonk.ui`. */
+const UI_ENABLED = "spark.ui.enabled";
 const IN_PROCESS = "spark.vonk.inProcess";
 
 /** Every setting that vonk reads. Sizes are bytes and times milliseconds. See docs/command.md. */
@@ -52,6 +55,8 @@ export const SETTINGS = {
     conf.getBoolean(SHOW_CONSOLE_PROGRESS, process.stderr.isTTY === true) ? "bar" : "none",
   ),
   report: setting("spark.vonk.report", someText),
+  ui: setting("spark.vonk.ui", trueOrFalse, (conf) => conf.getBoolean(UI_ENABLED, false)),
+  uiPort: setting("spark.ui.port", portNumber, 4040),
   eventLogEnabled: setting("spark.eventLog.enabled", trueOrFalse, false),
   eventLogDir: setting("spark.eventLog.dir", someText, () => join(tmpdir(), "spark-events")),
   redactionRegex: setting(REDACTION_REGEX, redactionRegex),
@@ -109,6 +114,7 @@ export interface Settings extends Omit<Values, "optimizerMinInput"> {
 export const SETTING_NAMES: readonly string[] = [
   ...Object.values(SETTINGS).map(({ key }) => key),
   SHOW_CONSOLE_PROGRESS,
+  UI_ENABLED,
 ];
 
 /** Parses and checks every setting that vonk reads. A bad value throws, naming the setting. */

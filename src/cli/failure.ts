@@ -1,3 +1,9 @@
+import { SparkConf } from "../api/conf.ts";
+import { hasMadeContext } from "../api/contexts.ts";
+import { driverFailed, storedErrorText } from "../api/driver-failure.ts";
+import { SETTINGS } from "../api/settings.ts";
+import { reportFailedStart } from "../console/report/report-file.ts";
+import { Secrets } from "../events/redaction.ts";
 import { errorText } from "./error-text.ts";
 import { EXIT, exitAfterOutput, UsageError } from "./exit.ts";
 import { tell } from "./messages.ts";
@@ -16,7 +22,22 @@ export function reportFailure(error: unknown, hint?: string): boolean {
   hasFailed = true;
   tellError(error, hint);
   process.exitCode = error instanceof UsageError ? EXIT.usage : EXIT.failed;
+  if (hasMadeContext()) driverFailed(process.exitCode, error);
+  else if (!(error instanceof UsageError)) reportWithoutContext(error);
   return true;
+}
+
+function reportWithoutContext(error: unknown): void {
+  const conf = new SparkConf();
+  const path = SETTINGS.report.read(conf);
+  if (path === undefined) return;
+  const secrets = new Secrets(Object.fromEntries(conf.getAll()));
+  const failure = { exitCode: EXIT.failed, error: storedErrorText(error, secrets) };
+  try {
+    reportFailedStart(path, secrets.redactor()(SETTINGS.appName.read(conf)), failure);
+  } catch (error) {
+    tellError(error);
+  }
 }
 
 /** Reports an error and ends the process. */

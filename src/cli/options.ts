@@ -42,6 +42,7 @@ export const SETTING_OPTIONS: ReadonlyMap<Option, string> = new Map([
     "spark.vonk.progress",
   ],
   [new Option("--report <file>", "write a report of the run, in HTML"), "spark.vonk.report"],
+  [new Option("--ui", "serve that report live, and print its address"), "spark.vonk.ui"],
   [
     new Option("--resume <dir>", "keep finished work in this folder, and do only what is missing"),
     "spark.vonk.resumeDir",

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SparkContext } from "../api/context.ts";
 import { activeContexts } from "../api/contexts.ts";
+import { driverFailed } from "../api/driver-failure.ts";
 import { INTERNALS } from "../api/internals.ts";
 import { shutDownDriver } from "../backend/shutdown/shut-down.ts";
 import { SparkException } from "../common/errors.ts";
@@ -65,6 +66,7 @@ export async function stopAndExit(): Promise<void> {
   for (const error of errors) {
     tellError(error);
     process.exitCode ||= EXIT.failed;
+    driverFailed(Number(process.exitCode), error);
   }
   exitAfterOutput(Number(process.exitCode ?? EXIT.done));
 }

@@ -6,12 +6,15 @@ import { ConsoleLog } from "./log.ts";
 import { attachReport } from "./report/report-file.ts";
 import { storeForReport } from "./report/snapshot.ts";
 import { StageBar } from "./stage-bar.ts";
+import { Ui } from "./ui/ui.ts";
 
 export interface ConsoleOptions {
   readonly logLevel: string;
   readonly progress: "bar" | "dashboard" | "none";
   /** The path of the HTML report. */
   readonly report: string | undefined;
+  readonly ui: boolean;
+  readonly uiPort: number;
 }
 
 export interface AttachedConsole {
@@ -19,8 +22,12 @@ export interface AttachedConsole {
   setLogLevel(level: string): void;
   /** Writes a line of the log, whatever the level. */
   print(component: string, message: string): void;
-  /** Writes the HTML report when the application ends. Throws if the path cannot be written. */
+  /**
+   * Has the HTML report written at the end, and serves it until then, as far as each is asked for.
+   * Call it once a cluster's own UI has taken its port. It throws if the path or port is unusable.
+   */
   attachReport(): void;
+  uiAddress(): string | undefined;
   close(): void;
 }
 
@@ -37,12 +44,19 @@ export function attachConsole(bus: ListenerBus, options: ConsoleOptions): Attach
   const bar = progress === "bar" ? new StageBar(status) : undefined;
   if (bar) bus.add(bar);
   const detachDashboard = progress === "dashboard" ? attachDashboard(bus, status) : undefined;
+  const ui = options.ui ? new Ui(bus) : undefined;
   return {
     setLogLevel: (level) => log.setLevel(level),
     print: (component, message) =>
       log.write({ time: bus.now(), level: "info", component, message }),
-    attachReport: () => void (report !== undefined && attachReport(bus, report, status)),
+    attachReport() {
+      if (report !== undefined) attachReport(bus, report, status);
+      // Not through the log, which listeners hear and may store.
+      if (ui) process.stderr.write(`The UI is at ${ui.start(options.uiPort)}\n`);
+    },
+    uiAddress: () => ui?.address,
     close() {
+      ui?.close();
       bus.remove(log);
       if (bar) bus.remove(bar);
       bar?.close();

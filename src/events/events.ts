@@ -116,6 +116,13 @@ export type TaskEndReason =
 export type JobResult =
   { readonly kind: "JobSucceeded" } | { readonly kind: "JobFailed"; readonly exception: Error };
 
+/** Why the driver's process ends with a status other than 0. */
+export interface DriverFailure {
+  readonly exitCode: number;
+  /** The error with its causes. Absent after a signal or `process.exit`. */
+  readonly error?: string;
+}
+
 export type LogLevel = "debug" | "info" | "warn" | "error";
 
 interface TaskEvent {
@@ -134,6 +141,8 @@ export interface SparkEvents {
     readonly sparkProperties: Readonly<Record<string, string>>;
   };
   onApplicationEnd: { readonly time: number };
+  /** vonk's own: the driver fails. If it has stopped its context first, this comes after the end. */
+  onDriverFailure: DriverFailure;
   onJobStart: {
     readonly jobId: number;
     readonly time: number;

@@ -1,3 +1,4 @@
+import { CachedRdds } from "./cached-rdds.ts";
 import {
   addMetrics,
   emptyTaskMetrics,
@@ -8,7 +9,6 @@ import {
 } from "./events.ts";
 import type {
   ApplicationStatus,
-  CachedRddStatus,
   ExecutorStatus,
   JobStatus,
   StageStatus,
@@ -18,6 +18,8 @@ import type {
 /** How many of each the store keeps. The oldest go first, and never one that is still running. */
 const DEFAULT_RETENTION = { jobs: 1000, stages: 2000, tasks: 50_000, executors: 1000 };
 
+const FAILED_STAGE = /Job aborted due to stage failure: (?:Task \d+ in stage|\w+Stage) (\d+)/;
+
 export type Retention = typeof DEFAULT_RETENTION;
 
 /** Folds the events of a run into its present state, in bounded memory. Views only read it. */
@@ -25,11 +27,11 @@ export class StatusStore implements SparkListener {
   application: ApplicationStatus | undefined;
   /** What was dropped to stay within the retention, so that a view can say so. */
   readonly forgotten = { jobs: 0, stages: 0, tasks: 0 };
+  readonly caches = new CachedRdds();
 
   private readonly jobsById = new Map<number, JobStatus>();
   private readonly attemptsByStageId = new Map<number, StageStatus[]>();
   private readonly executorsById = new Map<string, ExecutorStatus>();
-  private readonly blocksByRddId = new Map<number, Map<number, SparkEvents["onBlockUpdated"]>>();
   private readonly runningJobs = new Set<JobStatus>();
   private readonly runningStages = new Set<StageStatus>();
   private readonly retention: Retention;
@@ -71,21 +73,16 @@ export class StatusStore implements SparkListener {
     return [...this.executorsById.values()];
   }
 
-  cachedRdd(rddId: number): CachedRddStatus {
-    const blocks = [...(this.blocksByRddId.get(rddId)?.values() ?? [])];
-    return {
-      cachedPartitions: blocks.length,
-      memSize: blocks.reduce((sum, block) => sum + block.memSize, 0),
-      diskSize: blocks.reduce((sum, block) => sum + block.diskSize, 0),
-    };
-  }
-
   onApplicationStart({ time, ...application }: SparkEvents["onApplicationStart"]): void {
     this.application = { ...application, startTime: time };
   }
 
   onApplicationEnd({ time }: SparkEvents["onApplicationEnd"]): void {
     if (this.application) this.application.endTime = time;
+  }
+
+  onDriverFailure(failure: SparkEvents["onDriverFailure"]): void {
+    if (this.application) this.application.failure = failure;
   }
 
   onJobStart({ jobId, time, stageIds, stageInfos, properties }: SparkEvents["onJobStart"]): void {
@@ -121,12 +118,23 @@ export class StatusStore implements SparkListener {
     this.forgetOldStages(needed);
   }
 
+  onStageResumed({ stageId, reusedTasks, reasons }: SparkEvents["onStageResumed"]): void {
+    const stage = this.stage(stageId, 0);
+    if (!stage) return;
+    stage.resumed = { reusedTasks, reasons };
+    if (stage.info.submissionTime === undefined && reusedTasks >= stage.info.numTasks) {
+      stage.state = "reused";
+      this.skipPendingAncestors(stage.info);
+    }
+  }
+
   onStageSubmitted({ stageInfo }: SparkEvents["onStageSubmitted"]): void {
     const stage =
       this.stage(stageInfo.stageId, stageInfo.attemptNumber) ?? this.addStage(stageInfo);
     stage.info = stageInfo;
     stage.state = "active";
     this.runningStages.add(stage);
+    this.noteCaches(stage);
     this.skipPendingAncestors(stageInfo);
   }
 
@@ -134,14 +142,19 @@ export class StatusStore implements SparkListener {
     const stage = this.stage(stageInfo.stageId, stageInfo.attemptNumber);
     if (!stage) return;
     stage.info = stageInfo;
-    const { failureReason } = stageInfo;
-    stage.state = failureReason === undefined ? "complete" : endedBy(failureReason);
+    const { stageId, failureReason } = stageInfo;
+    stage.state = failureReason === undefined ? "complete" : stageEndedBy(failureReason, stageId);
+    // An RDD that is persisted for a second time is known as such only by its new blocks.
+    const persisted = this.caches.persistedIn(stageInfo).map(({ id }) => id);
+    stage.persistedRddIds = [...new Set([...stage.persistedRddIds, ...persisted])];
+    if (stage.state === "complete") this.caches.stageSucceeded(stageInfo);
     this.runningStages.delete(stage);
   }
 
   onTaskStart({ stageId, stageAttemptId, taskInfo }: SparkEvents["onTaskStart"]): void {
     const task: TaskStatus = { stageId, info: taskInfo, metrics: emptyTaskMetrics() };
     const stage = this.stage(stageId, stageAttemptId);
+    if (stage?.runningTasks.size === 0) startWork(stage, taskInfo.launchTime);
     stage?.runningTasks.set(taskInfo.taskId, task);
     if (stage && taskInfo.attemptNumber > 0) stage.retriedTasks++;
     this.executorsById.get(taskInfo.executorId)?.runningTasks.set(taskInfo.taskId, task);
@@ -174,6 +187,9 @@ export class StatusStore implements SparkListener {
     task.info = info;
     task.reason = reason;
     replaceMetrics(stage, task, event.taskMetrics);
+    if (!succeeded && !killed) discountFailedAttempt(stage, task);
+    if (stage.runningTasks.size === 0) startWork(stage, info.launchTime);
+    workUntil(stage, info.finishTime ?? info.launchTime);
     stage.runningTasks.delete(info.taskId);
     stage.endedTasks.push(task);
     if (succeeded) stage.finishedTasks++;
@@ -204,15 +220,11 @@ export class StatusStore implements SparkListener {
   }
 
   onBlockUpdated(block: SparkEvents["onBlockUpdated"]): void {
-    const blocks = this.blocksByRddId.get(block.rddId) ?? new Map();
-    if (block.memSize + block.diskSize > 0) blocks.set(block.partitionId, block);
-    else blocks.delete(block.partitionId);
-    if (blocks.size > 0) this.blocksByRddId.set(block.rddId, blocks);
-    else this.blocksByRddId.delete(block.rddId);
+    this.caches.update(block);
   }
 
   onUnpersistRDD({ rddId }: SparkEvents["onUnpersistRDD"]): void {
-    this.blocksByRddId.delete(rddId);
+    this.caches.release(rddId);
   }
 
   private addStage(info: StageInfo): StageStatus {
@@ -226,10 +238,21 @@ export class StatusStore implements SparkListener {
       killedTasks: 0,
       retriedTasks: 0,
       metrics: emptyTaskMetrics(),
+      workedTime: 0,
+      workedUntil: 0,
+      persistedRddIds: [],
+      cacheHitRddIds: [],
     };
+    this.noteCaches(stage);
     const earlier = this.attemptsByStageId.get(info.stageId) ?? [];
     this.attemptsByStageId.set(info.stageId, [...earlier, stage]);
     return stage;
+  }
+
+  private noteCaches(stage: StageStatus): void {
+    const persisted = this.caches.persistedIn(stage.info);
+    stage.persistedRddIds = persisted.map(({ id }) => id);
+    stage.cacheHitRddIds = persisted.filter((it) => this.caches.isComplete(it)).map(({ id }) => id);
   }
 
   /** A stage starts only when its input is there, so ancestors that have not run are not needed. */
@@ -284,6 +307,30 @@ export class StatusStore implements SparkListener {
 /** Spark's events and logs mark a cancellation only in their text. Spark 4 puts an error code first. */
 function endedBy(failureReason: string): "failed" | "cancelled" {
   return /^(\[\w+\] )?Job (\d+ )?cancelled\b/.test(failureReason) ? "cancelled" : "failed";
+}
+
+/** When a stage fails, the others of its job are stopped with the same reason, which names it. */
+function stageEndedBy(failureReason: string, stageId: number): "failed" | "cancelled" {
+  const [, culprit] = FAILED_STAGE.exec(failureReason) ?? [];
+  return culprit === undefined || Number(culprit) === stageId
+    ? endedBy(failureReason)
+    : "cancelled";
+}
+
+function startWork(stage: StageStatus, time: number): void {
+  stage.workedUntil = Math.max(stage.workedUntil, time);
+}
+
+/** A killed task may end long after its stage. */
+function workUntil(stage: StageStatus, time: number): void {
+  const until = Math.min(time, stage.info.completionTime ?? time);
+  stage.workedTime += Math.max(0, until - stage.workedUntil);
+  stage.workedUntil = Math.max(stage.workedUntil, until);
+}
+
+/** The next attempt reads and writes the same records. What was spilled was a cost all the same. */
+function discountFailedAttempt(stage: StageStatus, { metrics }: TaskStatus): void {
+  addMetrics(stage.metrics, { ...metrics, diskBytesSpilled: 0, executorRunTime: 0 }, -1);
 }
 
 /** A task reports its totals so far, so its stage gains the difference from its last report. */

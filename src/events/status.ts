@@ -1,5 +1,12 @@
 /** What the status store knows of each job, stage, task and executor. Only the store writes these. */
-import type { StageInfo, TaskEndReason, TaskInfo, TaskMetrics } from "./events.ts";
+import type {
+  DriverFailure,
+  SparkEvents,
+  StageInfo,
+  TaskEndReason,
+  TaskInfo,
+  TaskMetrics,
+} from "./events.ts";
 
 export interface ApplicationStatus {
   readonly appName: string;
@@ -7,6 +14,7 @@ export interface ApplicationStatus {
   readonly sparkProperties: Readonly<Record<string, string>>;
   readonly startTime: number;
   endTime?: number;
+  failure?: DriverFailure;
 }
 
 export interface JobStatus {
@@ -22,9 +30,12 @@ export interface JobStatus {
   failureReason?: string;
 }
 
-/** `skipped`: its output was there already. `unreached`: its job ended before it could start. */
+/**
+ * `skipped`: its output was there already. `reused`: an earlier run left it in the resume folder.
+ * `unreached`: its job ended before it could start.
+ */
 export type StageState =
-  "pending" | "active" | "complete" | "failed" | "cancelled" | "skipped" | "unreached";
+  "pending" | "active" | "complete" | "failed" | "cancelled" | "skipped" | "reused" | "unreached";
 
 /** What the dashboard and the report call each state of a stage. */
 export const STATE_WORDS: Readonly<Record<StageState, string>> = {
@@ -34,6 +45,7 @@ export const STATE_WORDS: Readonly<Record<StageState, string>> = {
   failed: "failed",
   cancelled: "cancelled",
   skipped: "skipped",
+  reused: "reused",
   unreached: "not run",
 };
 
@@ -49,8 +61,17 @@ export interface StageStatus {
   killedTasks: number;
   /** Attempts at a task that were not its first. */
   retriedTasks: number;
-  /** The sum over its tasks, including what running ones have reported so far. */
+  /** The sum over its tasks, with what running ones have reported, and without failed attempts. */
   readonly metrics: TaskMetrics;
+  /** How long it has had a task running, up to `workedUntil`. See `workingTime`. */
+  workedTime: number;
+  workedUntil: number;
+  /** Its RDDs that were persisted at the time. */
+  persistedRddIds: readonly number[];
+  /** Those of them that were wholly cached before it began, so that it did not compute them. */
+  cacheHitRddIds: readonly number[];
+  /** With `--resume`, in its first attempt: the tasks that did not run, and why the others did. */
+  resumed?: Pick<SparkEvents["onStageResumed"], "reusedTasks" | "reasons">;
 }
 
 export interface TaskStatus {
@@ -74,9 +95,19 @@ export interface ExecutorStatus {
 }
 
 export interface CachedRddStatus {
+  readonly rddId: number;
+  /** If so, the sizes are those that it had before `unpersist`. */
+  readonly isReleased: boolean;
   readonly cachedPartitions: number;
   readonly memSize: number;
   readonly diskSize: number;
+}
+
+/** How long a stage has had a task running. Unlike its age, that leaves out the wait for a core. */
+export function workingTime(stage: StageStatus, now: number): number {
+  const until = stage.info.completionTime ?? now;
+  const latest = stage.runningTasks.size > 0 ? Math.max(0, until - stage.workedUntil) : 0;
+  return stage.workedTime + latest;
 }
 
 /** How far a stage is, from 0 to 1, counting the part that its running tasks have read. */

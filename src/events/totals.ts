@@ -21,6 +21,8 @@ export const SIZE_NAMES = Object.keys(SIZES) as (keyof Sizes)[];
 /** The sums over some stages. */
 export interface Totals extends Sizes {
   finishedTasks: number;
+  /** Tasks whose output came from the resume folder. */
+  reusedTasks: number;
   /** Attempts at a task or at a stage that were not its first. */
   retries: number;
 }
@@ -34,11 +36,11 @@ export function recordsRead(sizes: Sizes): number {
 }
 
 export function totalsOf(stages: readonly StageStatus[]): Totals {
-  const parts = stages.map(({ info, metrics, finishedTasks, retriedTasks }): Totals => {
+  const parts = stages.map(({ info, metrics, finishedTasks, retriedTasks, resumed }): Totals => {
     const retries = retriedTasks + (info.attemptNumber > 0 ? 1 : 0);
-    return { ...sizesOf(metrics), finishedTasks, retries };
+    return { ...sizesOf(metrics), finishedTasks, reusedTasks: resumed?.reusedTasks ?? 0, retries };
   });
-  const names = [...SIZE_NAMES, "finishedTasks", "retries"] as const;
+  const names = [...SIZE_NAMES, "finishedTasks", "reusedTasks", "retries"] as const;
   const sums = names.map((name) => [name, parts.reduce((sum, part) => sum + part[name], 0)]);
   return Object.fromEntries(sums) as Totals;
 }

@@ -1,15 +1,11 @@
 import { expect } from "chai";
+import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { ReportData } from "../../src/console/report/report-data.ts";
 import { recordsRead } from "../../src/events/totals.ts";
-import { startVonk, vonk } from "../support/command.ts";
+import { startVonk, tempFolder, vonk } from "../support/command.ts";
 import { MARKUP, runEventfulJob } from "../support/eventful-job.ts";
-
-function dataIn(...path: string[]): ReportData {
-  const html = readFileSync(join(...path), "utf8");
-  return JSON.parse(/<script type="application\/json" id="run">(.*?)<\/script>/s.exec(html)![1]);
-}
+import { dataIn } from "../support/report-data.ts";
 
 describe("reports and event logs of real runs", () => {
   let run: Awaited<ReturnType<typeof runEventfulJob>>;
@@ -60,6 +56,7 @@ describe("reports and event logs of real runs", () => {
     expect((await result).status).to.equal(130);
     expect(early.stderr).to.include("warning: logs stops before the end of its run");
     expect(dataIn(dir, "early.html").stages[0].state).to.equal("active");
+    expect(dataIn(dir, "run.html").application.failure).to.deep.equal({ exitCode: 130 });
     expect(dataIn(dir, "run.html").jobs[0].state).not.to.equal("succeeded");
     expect(readdirSync(join(dir, "logs")).join()).not.to.include("inprogress");
   });
@@ -94,5 +91,49 @@ describe("reports and event logs of real runs", () => {
     expect(status).to.equal(1);
     expect(stderr).to.match(/^error: a\.csv is not an event log\. [^\n]*\n$/);
     expect(existsSync(join(dir, "run.html"))).to.equal(false);
+  });
+});
+
+describe("a run that fails outside a job", () => {
+  const LOG = ["-c", "spark.eventLog.enabled=true", "-c", "spark.eventLog.dir=logs"];
+  const submit = (job: string) =>
+    vonk(["submit", "--master", "local[1]", "--report", "run.html", ...LOG, "job.ts"], {
+      files: { "job.ts": job },
+    });
+
+  it("has its error and causes in the report and the log, also after it has stopped", async () => {
+    const { dir } = await submit(`import { SparkContext } from "vonk";
+      const sc = new SparkContext();
+      await sc.range(0, 3).count().finally(() => sc.stop());
+      try { JSON.parse("a private record"); } catch (cause) { throw new TypeError("no good", { cause }); }`);
+    const { failure } = dataIn(dir, "run.html").application;
+    expect(failure!.exitCode).to.equal(1);
+    expect(failure!.error).to.match(
+      /^TypeError: no good\n +at .*job\.ts:4.*\nCaused by: SyntaxError/s,
+    );
+    expect(failure!.error).not.to.include("private");
+    await vonk(["report", "logs", "-o", "again.html"], { cwd: dir });
+    expect(dataIn(dir, "again.html").application.failure).to.deep.equal(failure);
+    const log = readFileSync(join(dir, "logs", readdirSync(join(dir, "logs"))[0]), "utf8");
+    expect(log.match(/SparkListenerApplicationEnd/g)).to.have.length(1);
+  });
+
+  it("has a report also if it made no context, or only set a status", async () => {
+    const runs = await Promise.all(
+      ["throw new Error('too early')", "export default () => process.exit(3)"].map(submit),
+    );
+    const [early, exit] = runs.map(({ dir }) => dataIn(dir, "run.html").application.failure);
+    expect(early!.error).to.include("Error: too early");
+    expect(exit).to.deep.equal({ exitCode: 3 });
+  });
+
+  it("is known to a library's report, which leaves Node's handling of the error as it is", () => {
+    const script = `import { SparkConf, SparkContext } from ${JSON.stringify(new URL("../../dist/index.js", import.meta.url))};
+      const sc = new SparkContext(new SparkConf().setMaster("local[1]").set("spark.vonk.report", "run.html"));
+      await sc.textFile("missing.txt").count();`;
+    const cwd = tempFolder({ "script.mjs": script });
+    const { status, stderr } = spawnSync(process.execPath, ["script.mjs"], { cwd });
+    expect([status, String(stderr).includes("missing.txt")]).to.deep.equal([1, true]);
+    expect(dataIn(cwd, "run.html").application.failure!.error).to.include("missing.txt");
   });
 });

@@ -1,6 +1,7 @@
 import { expect } from "chai";
+import type { RddInfo } from "../../src/events/events.ts";
 import { StatusStore, type Retention } from "../../src/events/status-store.ts";
-import { stageFraction } from "../../src/events/status.ts";
+import { stageFraction, workingTime } from "../../src/events/status.ts";
 import { ScriptedEvents, stageInfo } from "../support/scripted-events.ts";
 
 function setUp(retention?: Partial<Retention>) {
@@ -121,9 +122,74 @@ describe("StatusStore", () => {
     block(2, 5, 0);
     block(1, 0, 15);
     block(2, 0, 0);
-    expect(store.cachedRdd(3)).to.deep.equal({ cachedPartitions: 2, memSize: 10, diskSize: 15 });
+    expect(store.caches.statusOf(3)).to.include({ cachedPartitions: 2, memSize: 10, diskSize: 15 });
     events.bus.post("onUnpersistRDD", { rddId: 3 });
-    expect(store.cachedRdd(3).cachedPartitions).to.equal(0);
+    expect(store.caches.statusOf(3).cachedPartitions).to.equal(0);
+    expect(store.caches.all()[0]).to.include({ isReleased: true, memSize: 10 });
+  });
+
+  it("knows for each stage whether an RDD was persisted, and whether it was read or filled", () => {
+    const { events, store } = setUp();
+    const run = (id: number, useMemory: boolean, fills = false) => {
+      const rdd = { id: 3, numPartitions: 1, storageLevel: { useMemory } } as RddInfo;
+      const stage = stageInfo(id, { rddInfos: [rdd] });
+      events.startJob(id, [stage]);
+      events.submit(stage);
+      if (fills)
+        events.bus.post("onBlockUpdated", { rddId: 3, partitionId: 0, memSize: 1, diskSize: 0 });
+      events.complete(stage);
+    };
+    run(0, false);
+    run(1, true, true);
+    run(2, true);
+    events.bus.post("onUnpersistRDD", { rddId: 3 });
+    // As a stage from a plan that was made before.
+    run(3, true);
+    run(4, true, true);
+    const uses = store.stages().map((it) => `${it.persistedRddIds}/${it.cacheHitRddIds}`);
+    expect(uses).to.deep.equal(["/", "3/", "3/3", "/", "3/"]);
+  });
+
+  it("marks as cancelled a stage that is stopped because another has failed", () => {
+    const { events, states } = setUp();
+    const stages = [stageInfo(1), stageInfo(10)];
+    events.startJob(0, stages);
+    for (const stage of stages) events.submit(stage);
+    const reason = "Job aborted due to stage failure: Task 1 in stage 10.0 failed 1 times";
+    for (const stage of stages) events.complete(stage, reason);
+    expect(states()).to.deep.equal(["cancelled", "failed"]);
+  });
+
+  it("leaves the wait for a core out of a stage's time, and failed attempts out of its sizes", () => {
+    const { events, store } = setUp();
+    const stage = stageInfo(0);
+    const at = <T>(time: number, action: () => T) => ((events.time = time), action());
+    events.startJob(0, [stage]);
+    events.submit(stage);
+    const first = at(100, () => events.startTask(stage, 0));
+    const second = at(110, () => events.startTask(stage, 1));
+    at(120, () => first.end(7));
+    second.progress(0.5, 3);
+    at(130, () => second.end(5, { kind: "ExecutorLostFailure", description: "killed" }));
+    at(500, () => events.startTask(stage, 2));
+    expect(workingTime(store.stage(0)!, 505)).to.equal(35);
+    expect(store.stage(0)!.metrics.inputMetrics.recordsRead).to.equal(7);
+  });
+
+  it("marks as reused a stage that an earlier run has done whole", () => {
+    const { events, states } = setUp();
+    const stages = [stageInfo(0), stageInfo(1), stageInfo(2, { parentIds: [0, 1] })];
+    events.startJob(0, stages);
+    for (const stageId of [0, 1]) {
+      events.bus.post("onStageResumed", {
+        stageId,
+        name: "",
+        reusedTasks: 2 - stageId,
+        reasons: [],
+      });
+    }
+    events.submit(stages[1]);
+    expect(states()).to.deep.equal(["reused", "active", "pending"]);
   });
 
   it("forgets the oldest of what has ended, and keeps totals and running work", () => {

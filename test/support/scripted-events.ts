@@ -4,6 +4,8 @@ import { ListenerBus } from "../../src/events/listener-bus.ts";
 /** Posts the events of a run by hand, for testing listeners without a scheduler. */
 export class ScriptedEvents {
   readonly bus = new ListenerBus();
+  /** When tasks start and end. */
+  time = 1;
 
   startJob(jobId: number, stageInfos: StageInfo[]) {
     const stageIds = stageInfos.map(({ stageId }) => stageId);
@@ -36,7 +38,7 @@ export class ScriptedEvents {
       partitionId: taskId,
       executorId: "0",
       host: "localhost",
-      launchTime: 1,
+      launchTime: this.time,
       failed: false,
       killed: false,
     };
@@ -52,6 +54,7 @@ export class ScriptedEvents {
       end: (recordsRead = 0, reason: TaskEndReason = { kind: "Success" }) =>
         this.bus.post("onTaskEnd", {
           ...event,
+          taskInfo: { ...taskInfo, finishTime: this.time },
           taskType: "ResultTask",
           reason,
           taskMetrics: metrics(recordsRead),

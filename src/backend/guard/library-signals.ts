@@ -1,3 +1,4 @@
+import { constants } from "node:os";
 import { isMainThread } from "node:worker_threads";
 import { ENDING_SIGNALS, isGuarded, startGuard } from "./guard.ts";
 
@@ -5,7 +6,7 @@ import { ENDING_SIGNALS, isGuarded, startGuard } from "./guard.ts";
  * For a program that uses vonk as a library. A signal that would kill it still does, but only after
  * `cleanUp`. While the program has a listener of its own for a signal, vonk has none.
  */
-export function cleanUpBeforeSignals(cleanUp: () => void): void {
+export function cleanUpBeforeSignals(cleanUp: (exitCode: number) => void): void {
   if (!isMainThread || isGuarded()) return;
   const guard = startGuard({ whenBusy: "exit" });
   for (const signal of ENDING_SIGNALS) {
@@ -13,7 +14,7 @@ export function cleanUpBeforeSignals(cleanUp: () => void): void {
       // The program may have added a listener, and not have yielded since.
       if (process.listenerCount(signal) > 1) return;
       process.off("removeListener", onRemoved).off(signal, die);
-      guard.dieOf(signal, cleanUp);
+      guard.dieOf(signal, () => cleanUp(128 + constants.signals[signal]));
     };
     const isProgramListening = (): boolean => process.listeners(signal).some((it) => it !== die);
     const tellGuard = (): void =>

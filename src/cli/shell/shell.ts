@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { SparkContext } from "../../api/context.ts";
 import { activeContexts } from "../../api/contexts.ts";
+import { driverFailed } from "../../api/driver-failure.ts";
 import { styled } from "../../console/colour.ts";
 import { SparkException } from "../../common/errors.ts";
 import { Evaluator, type Outcome } from "../evaluate/evaluator.ts";
@@ -115,7 +116,9 @@ class Shell {
   /** The shell goes on, but whoever piped a script into it must learn that a line failed. */
   private report(error: unknown, hint?: string): void {
     tellError(error, hint);
-    if (!this.isInteractive) process.exitCode = EXIT.failed;
+    if (this.isInteractive) return;
+    process.exitCode = EXIT.failed;
+    driverFailed(EXIT.failed, error);
   }
 
   private print({ value, assigned }: Outcome): void {

@@ -3,6 +3,7 @@ import type { ReactElement } from "react";
 import {
   stageFraction,
   STATE_WORDS,
+  workingTime,
   type StageState,
   type StageStatus,
 } from "../../events/status.ts";
@@ -18,6 +19,7 @@ const MARKS: Record<StageState, { readonly sign: string; readonly colour: Paint 
   failed: { sign: "✗", colour: paint.red },
   cancelled: { sign: "■", colour: paint.yellow },
   skipped: { sign: "◌", colour: paint.dim },
+  reused: { sign: "◌", colour: paint.green },
   unreached: { sign: "○", colour: paint.dim },
 };
 
@@ -42,8 +44,7 @@ export const WIDTH_FOR_RATES = 76;
 /** In a narrower frame the stages are a plain list of numbers. */
 const WIDTH_FOR_TREE = 36;
 
-const timeText: Figure["text"] = ({ info }, _rate, now) =>
-  duration((info.completionTime ?? now) - (info.submissionTime ?? now));
+const timeText: Figure["text"] = (stage, _rate, now) => duration(workingTime(stage, now));
 const recordRateText: Figure["text"] = (_stage, rate) => unlessZero(rate.records, roughly);
 const byteRateText: Figure["text"] = (_stage, rate) => unlessZero(rate.bytes, bytes);
 const shuffleText: Figure["text"] = ({ metrics }) =>
@@ -100,7 +101,7 @@ export function columnsFor(trees: readonly StageTree[], width: number): Columns 
 function stageRow(row: TreeRow, columns: Columns, frame: Frame): ReactElement {
   const { stage, state } = row;
   const { sign, colour } = MARKS[state];
-  const hasRun = state !== "pending" && state !== "skipped" && state !== "unreached";
+  const hasRun = !["pending", "skipped", "reused", "unreached"].includes(state);
   const attempt = stage.info.attemptNumber > 0 ? paint.yellow(` ↻${stage.info.attemptNumber}`) : "";
   const [guide, word] = frame.width < WIDTH_FOR_TREE ? ["", ""] : [row.guide, "Stage "];
   const label = `${word}${stage.info.stageId}${attempt} ${shortName(stage.info.name)}`;
@@ -112,7 +113,10 @@ function stageRow(row: TreeRow, columns: Columns, frame: Frame): ReactElement {
   const rate = frame.throughput.of(stage, frame.now);
   const cells: Cell[] = [
     [progress, columns.bar && columns.bar + 1],
-    [hasRun ? tasks : paint.dim(state === "skipped" ? "" : tasks), columns.tasks],
+    [
+      hasRun ? tasks : paint.dim(state === "skipped" || state === "reused" ? "" : tasks),
+      columns.tasks,
+    ],
     ...columns.figures.map((it): Cell => [hasRun ? it.text(stage, rate, frame.now) : "", it.width]),
   ];
   const line = `${paint.dim(guide)}${colour(sign)} ${hasRun ? label : paint.dim(label)}`;

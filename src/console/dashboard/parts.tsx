@@ -80,6 +80,7 @@ export function totalFacts(totals: Totals): string[] {
   const spilled = `spilled ${bytes(totals.spilledBytes)}`;
   const retries = counted(totals.retries, "retry", "retries");
   return [
+    totals.reusedTasks > 0 && `${counted(totals.reusedTasks, "task")} ${paint.dim("reused")}`,
     totals.inputBytes > 0 && size("read", totals.inputBytes),
     size("shuffled", totals.shuffleWriteBytes),
     totals.spilledBytes > 0 ? paint.yellow(spilled) : paint.dim("no spill"),

@@ -14,6 +14,7 @@ const INTEREST: Record<StageState, number> = {
   pending: 1,
   unreached: 2,
   skipped: 2,
+  reused: 2,
 };
 
 export interface TreeRow {
@@ -80,10 +81,8 @@ function statesIn(job: JobStatus, stages: readonly StageStatus[]): States {
 /** Running and failed stages first. Then those next to them or, once the job is over, the slowest. */
 function byInterest(stages: readonly StageStatus[], states: States): StageStatus[] {
   const focus = stages.find(({ state }) => state === "active")?.info.stageId;
-  const rank = ({ info }: StageStatus): number =>
-    focus === undefined
-      ? (info.submissionTime ?? 0) - (info.completionTime ?? info.submissionTime ?? 0)
-      : Math.abs(info.stageId - focus);
+  const rank = ({ info, workedTime }: StageStatus): number =>
+    focus === undefined ? -workedTime : Math.abs(info.stageId - focus);
   return stages.toSorted(
     (a, b) =>
       INTEREST[states.get(a)!] - INTEREST[states.get(b)!] ||

@@ -1,5 +1,6 @@
 import { Box, Text } from "ink";
 import type { ReactElement } from "react";
+import type { DriverFailure } from "../../events/events.ts";
 import type { StatusStore } from "../../events/status-store.ts";
 import type { JobStatus } from "../../events/status.ts";
 import { totalsOf } from "../../events/totals.ts";
@@ -34,7 +35,7 @@ export function SummaryView(props: { status: StatusStore; frame: Frame }): React
   const elapsed = Math.max(...jobs.map(endOf)) - jobs[0].submissionTime;
   const { forgotten } = status;
   const facts = [
-    `${outcome(jobs)} in ${paint.bold(duration(elapsed))}`,
+    `${outcome(jobs, status.application?.failure)} in ${paint.bold(duration(elapsed))}`,
     counted(totals.finishedTasks, "task"),
     ...totalFacts(totals),
   ];
@@ -56,11 +57,12 @@ export function SummaryView(props: { status: StatusStore; frame: Frame }): React
   );
 }
 
-function outcome(jobs: readonly JobStatus[]): string {
+function outcome(jobs: readonly JobStatus[], failure: DriverFailure | undefined): string {
   const failed = jobs.filter(({ state }) => state === "failed").length;
   const stopped = jobs.filter(({ state }) => state === "running" || state === "cancelled").length;
   const all = counted(jobs.length, "job");
   const some = (count: number): string => (count === jobs.length ? all : `${count} of ${all}`);
   if (failed > 0) return paint.red(`${some(failed)} failed`);
+  if (failure?.error !== undefined) return paint.red(`${all} ran, and the driver failed`);
   return stopped > 0 ? paint.yellow(`${some(stopped)} stopped`) : paint.green(`${all} done`);
 }

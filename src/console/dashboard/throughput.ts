@@ -1,4 +1,4 @@
-import type { StageStatus } from "../../events/status.ts";
+import { workingTime, type StageStatus } from "../../events/status.ts";
 import { recordsRead, sizesOf } from "../../events/totals.ts";
 
 /** Long enough to smooth over the gaps between tasks' reports, short enough to show a stall. */
@@ -10,6 +10,7 @@ export interface Rate {
 }
 
 interface Sample extends Rate {
+  /** The stage's working time, so that a wait for a core does not lower its rate. */
   readonly time: number;
 }
 
@@ -18,14 +19,14 @@ export class Throughput {
   private readonly samples = new WeakMap<StageStatus, Sample[]>();
 
   of(stage: StageStatus, now: number): Rate {
-    const start = { time: stage.info.submissionTime ?? now, records: 0, bytes: 0 };
-    const latest = { time: stage.info.completionTime ?? now, ...amountRead(stage) };
+    const start = { time: 0, records: 0, bytes: 0 };
+    const latest = { time: workingTime(stage, now), ...amountRead(stage) };
     if (stage.state !== "active") return rateBetween(start, latest);
 
     const samples = this.samples.get(stage) ?? [start];
     this.samples.set(stage, samples);
-    samples.push(latest);
-    while (now - samples[1].time >= WINDOW_MS) samples.shift();
+    if (samples.length === 1 || latest.time > samples.at(-1)!.time) samples.push(latest);
+    while (latest.time - samples[1].time >= WINDOW_MS) samples.shift();
     return rateBetween(samples[0], latest);
   }
 }

@@ -1,6 +1,6 @@
 import { recordsRead } from "../../events/totals.ts";
 import { bytes, counted, duration, roughly } from "../quantities.ts";
-import { tasksOf, type ReportStage, type ReportTask } from "./report-data.ts";
+import { taskTime, tasksOf, type ReportStage, type ReportTask } from "./report-data.ts";
 
 /** A task is an outlier at this multiple of the typical task, if the difference is also large. */
 const SKEW_FACTOR = 3;
@@ -17,7 +17,9 @@ export interface Finding {
   readonly advice: string;
 }
 
-export function findingsOf(stage: ReportStage): Finding[] {
+type Stage = Pick<ReportStage, "stageId" | "attempts" | "totals" | "tasks" | "runningTasks">;
+
+export function findingsOf(stage: Stage): Finding[] {
   const tasks = tasksOf(stage);
   const found = { skew: skew(tasks), spill: spill(stage, tasks), retries: retries(stage, tasks) };
   return (["skew", "spill", "retries"] as const).flatMap((kind) => {
@@ -28,21 +30,22 @@ export function findingsOf(stage: ReportStage): Finding[] {
 
 type Words = Pick<Finding, "text" | "advice"> | undefined;
 
-export function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
+/** The largest of two or more values, and the median of the others. */
+export function spreadOf(values: readonly number[]): { typical: number; largest: number } {
+  const sorted = Float64Array.from(values).sort();
+  const last = sorted.length - 1;
+  return { typical: (sorted[(last - 1) >> 1] + sorted[last >> 1]) / 2, largest: sorted[last] };
 }
 
 function skew(attempts: readonly ReportTask[]): Words {
   const tasks = attempts.filter(({ outcome }) => outcome === "done");
   if (tasks.length < 2) return undefined;
-  const timeOf = (task: ReportTask): number => task.runTime || task.duration;
-  const slowest = outlier(tasks, timeOf, SKEW_LEAST_MS);
+  const slowest = outlier(tasks, taskTime, SKEW_LEAST_MS);
   const worst = slowest ?? outlier(tasks, (task) => task.shuffleReadRecords, SKEW_LEAST_RECORDS);
   if (!worst) return undefined;
 
-  const others = tasks.filter((task) => task !== worst);
-  const [records, typicalRecords] = [recordsRead(worst), median(others.map(recordsRead))];
-  const [time, typicalTime] = [timeOf(worst), median(others.map(timeOf))];
+  const [records, typicalRecords] = [recordsRead(worst), spreadOf(tasks.map(recordsRead)).typical];
+  const [time, typicalTime] = [taskTime(worst), spreadOf(tasks.map(taskTime)).typical];
   const took = `took ${duration(time)} where a typical task took ${duration(typicalTime)}`;
   if (records < 2 * typicalRecords || records === 0) {
     return {
@@ -72,13 +75,12 @@ function outlier(
   measure: (task: ReportTask) => number,
   leastGap: number,
 ): ReportTask | undefined {
-  const largest = tasks.reduce((a, b) => (measure(b) > measure(a) ? b : a));
-  const typical = median(tasks.filter((task) => task !== largest).map(measure));
-  const isFarAbove = measure(largest) >= Math.max(SKEW_FACTOR * typical, typical + leastGap);
-  return isFarAbove ? largest : undefined;
+  const { typical, largest } = spreadOf(tasks.map(measure));
+  const isFarAbove = largest >= Math.max(SKEW_FACTOR * typical, typical + leastGap);
+  return isFarAbove ? tasks.find((task) => measure(task) === largest) : undefined;
 }
 
-function spill({ totals }: ReportStage, tasks: readonly ReportTask[]): Words {
+function spill({ totals }: Stage, tasks: readonly ReportTask[]): Words {
   if (totals.spilledBytes === 0) return undefined;
   const count = tasks.filter(({ spilledBytes }) => spilledBytes > 0).length;
   const who = count > 0 ? counted(count, "task") : "Tasks";
@@ -88,7 +90,7 @@ function spill({ totals }: ReportStage, tasks: readonly ReportTask[]): Words {
   };
 }
 
-function retries(stage: ReportStage, tasks: readonly ReportTask[]): Words {
+function retries(stage: Stage, tasks: readonly ReportTask[]): Words {
   const retries = stage.totals.retries - (stage.attempts - 1);
   const sentences = [];
   if (retries > 0) {

@@ -3,11 +3,12 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import type { ReportData } from "./report-data.ts";
 
-/** One page that holds its data, script and style, and is allowed to fetch nothing. */
+/** One page that holds its data, script and style. It may fetch nothing but its live updates. */
 export function reportHtml(data: ReportData): string {
   const script = builtAsset("report-page.js");
   const style = builtAsset("report-page.css");
-  const policy = `default-src 'none'; script-src ${hash(script)}; style-src ${hash(style)}; img-src data:`;
+  const updates = data.isLive ? "; connect-src 'self'" : "";
+  const policy = `default-src 'none'; script-src ${hash(script)}; style-src ${hash(style)}; img-src data:${updates}`;
   // The run's data appears only in this element, which only a "<" could end.
   const json = JSON.stringify(data).replaceAll("<", "\\u003c");
   return `<!doctype html>

@@ -5,19 +5,22 @@ import type {
   CachedRddStatus,
   ExecutorStatus,
   JobStatus,
-  StageState,
+  StageStatus,
 } from "../../events/status.ts";
 import { SIZE_NAMES, type Sizes, type Totals } from "../../events/totals.ts";
 
 export interface ReportData {
   readonly application: ApplicationStatus;
-  /** When the run ended or, if it has not, the time of its last event. */
+  /** Whether the page is served by the run itself, and gets updates until that ends. */
+  readonly isLive: boolean;
+  /** When the run ended. Until then, the present time in a live page, or that of the last event. */
   readonly lastTime: number;
   readonly totals: Totals;
   readonly jobs: readonly ReportJob[];
   readonly stages: readonly ReportStage[];
   readonly rdds: readonly ReportRdd[];
   readonly executors: readonly ReportExecutor[];
+  readonly storage: readonly CachedRddStatus[];
   readonly forgotten: { readonly jobs: number; readonly stages: number; readonly tasks: number };
 }
 
@@ -27,20 +30,28 @@ export interface ReportJob extends JobStatus {
 }
 
 /** A stage with all its attempts. */
-export interface ReportStage extends Omit<StageInfo, "attemptNumber" | "rddInfos"> {
-  readonly state: StageState;
+export interface ReportStage
+  extends
+    Omit<StageInfo, "attemptNumber" | "rddInfos">,
+    Pick<StageStatus, "state" | "persistedRddIds" | "cacheHitRddIds" | "resumed"> {
   readonly attempts: number;
   /** In depth-first order from the sources. The stage's own RDD is last. */
   readonly rddIds: readonly number[];
+  /** How long it had a task running. */
+  readonly workingTime: number;
+  /** How far its latest attempt got, from 0 to 1. */
+  readonly fraction: number;
   readonly totals: Totals;
+  /** The attempts that have ended. */
   readonly tasks: readonly PackedTask[];
+  readonly runningTasks: readonly PackedTask[];
 }
 
-export interface ReportRdd extends Omit<RddInfo, "storageLevel">, CachedRddStatus {
-  readonly isCached: boolean;
-}
+export type ReportRdd = Omit<RddInfo, "storageLevel">;
 
-export type ReportExecutor = Omit<ExecutorStatus, "runningTasks">;
+export interface ReportExecutor extends Omit<ExecutorStatus, "runningTasks"> {
+  readonly runningTasks: readonly { readonly stageId: number; readonly partitionId: number }[];
+}
 
 export type TaskOutcome = "done" | "failed" | "killed" | "unfinished";
 
@@ -48,7 +59,7 @@ export interface ReportTask extends Sizes {
   readonly partitionId: number;
   readonly attemptNumber: number;
   readonly executorId: string;
-  /** Milliseconds after the start of its stage. */
+  /** Milliseconds after its stage was submitted. */
   readonly start: number;
   readonly duration: number;
   /** The part of its duration that it spent working, without the wait for an executor to start. */
@@ -77,9 +88,22 @@ export function packTask(task: ReportTask): PackedTask {
   return TASK_FIELDS.map((field) => task[field]);
 }
 
-export function tasksOf(stage: ReportStage): ReportTask[] {
-  return stage.tasks.map((values) => {
+/** A live page gets the same tuples again with each update of a stage. */
+const unpacked = new WeakMap<PackedTask, ReportTask>();
+
+function unpackTask(values: PackedTask): ReportTask {
+  if (!unpacked.has(values)) {
     const entries = TASK_FIELDS.map((field, index) => [field, values[index]]);
-    return Object.fromEntries(entries) as ReportTask;
-  });
+    unpacked.set(values, Object.fromEntries(entries) as ReportTask);
+  }
+  return unpacked.get(values)!;
+}
+
+export function tasksOf(stage: Pick<ReportStage, "tasks" | "runningTasks">): ReportTask[] {
+  return [...stage.tasks, ...stage.runningTasks].map(unpackTask);
+}
+
+/** The time by which tasks are compared, wherever the report does that. */
+export function taskTime(task: ReportTask): number {
+  return task.runTime || task.duration;
 }

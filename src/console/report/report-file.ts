@@ -1,11 +1,12 @@
 import { accessSync, constants, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, extname, resolve } from "node:path";
+import type { DriverFailure } from "../../events/events.ts";
 import type { ListenerBus } from "../../events/listener-bus.ts";
 import type { Redact } from "../../events/redaction.ts";
 import type { StatusStore } from "../../events/status-store.ts";
 import { SparkException } from "../../common/errors.ts";
 import { reportHtml } from "./html.ts";
-import { snapshot } from "./snapshot.ts";
+import { snapshot, storeForReport } from "./snapshot.ts";
 
 /** How many contexts of this process have been given each path. */
 const timesTaken = new Map<string, number>();
@@ -23,15 +24,26 @@ export function attachReport(bus: ListenerBus, path: string, status: StatusStore
   prepareReportPath(turn === 1 ? path : file);
   timesTaken.set(wanted, turn);
 
-  bus.add({
-    onApplicationEnd() {
-      try {
-        writeReport(status, file, bus.secrets.redactorForFiles());
-      } catch (error) {
-        bus.logger("Report").error((error as Error).message);
-      }
-    },
-  });
+  const write = (): void => {
+    if (status.application?.endTime === undefined) return;
+    try {
+      writeReport(status, file, bus.secrets.redactorForFiles());
+    } catch (error) {
+      bus.logger("Report").error((error as Error).message);
+    }
+  };
+  // A driver can fail after it has stopped its context.
+  bus.add({ onApplicationEnd: write, onDriverFailure: write });
+}
+
+/** For a driver that failed before it made a context. An older report would pass for this run's. */
+export function reportFailedStart(path: string, appName: string, failure: DriverFailure): void {
+  const status = storeForReport();
+  const time = Math.round(performance.timeOrigin);
+  status.onApplicationStart({ appName, appId: "", time, sparkProperties: {} });
+  status.onDriverFailure(failure);
+  status.onApplicationEnd({ time: Date.now() });
+  writeReport(status, path);
 }
 
 /** Makes the report's folder, and throws now what would otherwise go wrong after a long run. */

@@ -1,10 +1,17 @@
 import type { RddInfo, TaskEndReason } from "../../events/events.ts";
 import type { Redact } from "../../events/redaction.ts";
 import { StatusStore } from "../../events/status-store.ts";
-import type { JobStatus, StageStatus, TaskStatus } from "../../events/status.ts";
+import {
+  stageFraction,
+  workingTime,
+  type JobStatus,
+  type StageStatus,
+  type TaskStatus,
+} from "../../events/status.ts";
 import { sizesOf, stateInJob, totalsOf } from "../../events/totals.ts";
 import {
   packTask,
+  type PackedTask,
   type ReportData,
   type ReportJob,
   type ReportRdd,
@@ -21,27 +28,47 @@ export function storeForReport(): StatusStore {
   return new StatusStore({ stages: 20_000 });
 }
 
+const asItIs: Redact = (text) => text;
+
 /** The store must have seen the application's start. `redact` is applied to the texts of errors. */
-export function snapshot(status: StatusStore, redact: Redact = (text) => text): ReportData {
-  const application = status.application!;
-  const attempts = status.stages();
-  const lastTime = application.endTime ?? lastTimeIn(status);
-  const rdds = new Map<number, ReportRdd>();
-  for (const { storageLevel, ...rdd } of attempts.flatMap(({ info }) => info.rddInfos)) {
-    // An RDD that was cached for a while stays marked, as that explains the stages of that time.
-    const isCached = rdds.get(rdd.id)?.isCached || storageLevel.useMemory || storageLevel.useDisk;
-    rdds.set(rdd.id, { ...rdd, isCached, ...status.cachedRdd(rdd.id) });
-  }
+export function snapshot(status: StatusStore, redact = asItIs): ReportData {
+  const lastTime = status.application!.endTime ?? lastTimeIn(status);
   return {
-    application,
-    lastTime,
-    totals: totalsOf(attempts),
+    ...reportSummary(status, lastTime, redact),
+    isLive: false,
     jobs: status.jobs().map((job) => reportJob(job, status, redact)),
-    stages: status.attemptsByStage().map((stage) => reportStage(stage, lastTime, redact)),
-    rdds: [...rdds.values()],
-    executors: status.executors().map((executor) => ({ ...executor, runningTasks: undefined })),
+    stages: status.attemptsByStage().map((stage) => reportStage(stage, lastTime, 0, redact)),
+    rdds: reportRdds(status.stages()),
+  };
+}
+
+/** The part of a report that does not grow with the run. */
+export function reportSummary(
+  status: StatusStore,
+  lastTime: number,
+  redact = asItIs,
+): Omit<ReportData, "isLive" | "jobs" | "stages" | "rdds"> {
+  const { failure, ...application } = status.application!;
+  const error = failure?.error && redact(failure.error);
+  return {
+    application: { ...application, failure: failure && { ...failure, error } },
+    lastTime,
+    totals: totalsOf(status.stages()),
+    executors: status.executors().map((executor) => ({
+      ...executor,
+      runningTasks: [...executor.runningTasks.values()].map(({ stageId, info }) => ({
+        stageId,
+        partitionId: info.partitionId,
+      })),
+    })),
+    storage: status.caches.all(),
     forgotten: status.forgotten,
   };
+}
+
+export function reportRdds(stages: readonly StageStatus[]): ReportRdd[] {
+  const latest = new Map(stages.flatMap(({ info }) => info.rddInfos).map((rdd) => [rdd.id, rdd]));
+  return [...latest.values()].map(({ storageLevel: _level, ...rdd }) => rdd);
 }
 
 function lastTimeIn(status: StatusStore): number {
@@ -57,7 +84,7 @@ function allTasks(stage: StageStatus): TaskStatus[] {
   return [...stage.endedTasks, ...stage.runningTasks.values()];
 }
 
-function reportJob(job: JobStatus, status: StatusStore, redact: Redact): ReportJob {
+export function reportJob(job: JobStatus, status: StatusStore, redact = asItIs): ReportJob {
   const skippedStageIds = job.stageIds.filter((stageId) => {
     const stage = status.stage(stageId);
     return stage && stateInJob(stage, job) === "skipped";
@@ -67,26 +94,42 @@ function reportJob(job: JobStatus, status: StatusStore, redact: Redact): ReportJ
   return { ...job, description, failureReason, skippedStageIds };
 }
 
-function reportStage(attempts: StageStatus[], lastTime: number, redact: Redact): ReportStage {
-  const first = attempts[0].info;
-  const { info, state } = attempts.at(-1)!;
+/** It leaves out the first `knownTasks` of the tasks that have ended. */
+export function reportStage(
+  attempts: readonly StageStatus[],
+  lastTime: number,
+  knownTasks: number,
+  redact = asItIs,
+): ReportStage {
+  const { info: first, resumed } = attempts[0];
+  const latest = attempts.at(-1)!;
+  const { info, state } = latest;
   const submissionTime = first.submissionTime ?? info.submissionTime;
-  const tasks = attempts
-    .flatMap(allTasks)
-    .map((task) => reportTask(task, submissionTime ?? 0, info.completionTime ?? lastTime, redact));
+  const pack = (task: TaskStatus): PackedTask =>
+    packTask(reportTask(task, submissionTime ?? 0, info.completionTime ?? lastTime, redact));
   return {
     stageId: info.stageId,
     name: info.name,
     state,
     attempts: attempts.length,
-    numTasks: first.numTasks,
+    numTasks:
+      first.numTasks + (first.submissionTime === undefined ? 0 : (resumed?.reusedTasks ?? 0)),
+    resumed,
     parentIds: info.parentIds,
     rddIds: inFlowOrder(info.rddInfos),
     submissionTime,
     completionTime: info.completionTime,
     failureReason: info.failureReason && redact(info.failureReason),
     totals: totalsOf(attempts),
-    tasks: tasks.map(packTask),
+    workingTime: attempts.reduce((sum, attempt) => sum + workingTime(attempt, lastTime), 0),
+    fraction: stageFraction(latest),
+    persistedRddIds: latest.persistedRddIds,
+    cacheHitRddIds: latest.cacheHitRddIds,
+    tasks: attempts
+      .flatMap(({ endedTasks }) => endedTasks)
+      .slice(knownTasks)
+      .map(pack),
+    runningTasks: attempts.flatMap(({ runningTasks }) => [...runningTasks.values()]).map(pack),
   };
 }
 

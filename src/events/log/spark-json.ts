@@ -1,5 +1,6 @@
 import { userInfo } from "node:os";
 import type {
+  DriverFailure,
   JobResult,
   RddInfo,
   SparkEvents,
@@ -194,6 +195,17 @@ const BLOCK = object<SparkEvents["onBlockUpdated"]>(
   },
 );
 
+const RERUN_REASON = object<SparkEvents["onStageResumed"]["reasons"][number]>({
+  Reason: ["reason", text],
+  Tasks: ["tasks", integer],
+});
+
+/** These are further fields of the application's end. Spark 4 has the first too. */
+export const DRIVER_FAILURE = object<DriverFailure>({
+  ExitCode: ["exitCode", integer, 0],
+  "Vonk Error": ["error", optional(text)],
+});
+
 /** The events that a log holds. The line for `onJobEnd` is named `SparkListenerJobEnd`. */
 export const LOGGED_EVENTS: { readonly [Name in keyof SparkEvents]?: Codec<SparkEvents[Name]> } = {
   onApplicationStart: object({
@@ -221,6 +233,13 @@ export const LOGGED_EVENTS: { readonly [Name in keyof SparkEvents]?: Codec<Spark
     "Job ID": ["jobId", integer],
     "Completion Time": ["time", integer],
     "Job Result": ["jobResult", JOB_RESULT],
+  }),
+  // vonk's own. Spark's History Server passes over events that it does not know.
+  onStageResumed: object({
+    "Stage ID": ["stageId", integer],
+    "Stage Name": ["name", text],
+    "Reused Tasks": ["reusedTasks", integer],
+    Reasons: ["reasons", list(RERUN_REASON)],
   }),
   onStageSubmitted: object({ "Stage Info": ["stageInfo", STAGE] }),
   onStageCompleted: object({ "Stage Info": ["stageInfo", STAGE] }),

@@ -1,11 +1,27 @@
-import { closeSync, existsSync, mkdirSync, openSync, renameSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  fstatSync,
+  truncateSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { SparkException } from "../../common/errors.ts";
-import type { SparkEvents, SparkListener } from "../events.ts";
+import type { DriverFailure, SparkEvents, SparkListener } from "../events.ts";
 import type { ListenerBus } from "../listener-bus.ts";
 import { redacting } from "../redacted-events.ts";
-import { FORMAT_FIELD, FORMAT_VERSION, LOGGED_EVENTS, SPARK_VERSION } from "./spark-json.ts";
+import {
+  DRIVER_FAILURE,
+  FORMAT_FIELD,
+  FORMAT_VERSION,
+  LOGGED_EVENTS,
+  SPARK_VERSION,
+} from "./spark-json.ts";
 
 /** The suffix of a log whose run has not ended. */
 const IN_PROGRESS = ".inprogress";
@@ -21,12 +37,13 @@ const FILE_MODE = 0o660;
  */
 export function attachEventLog(bus: ListenerBus, dir: string, appId: string): void {
   const file = new LogFile(dir, appId, bus.logger("EventLoggingListener").error);
-  const writers = Object.entries(LOGGED_EVENTS).map(([name, codec]) => [
+  const events = Object.entries(LOGGED_EVENTS).filter(([name]) => name !== "onApplicationEnd");
+  const writers = events.map(([name, codec]) => [
     name,
     (event: never) => file.append(name.slice("on".length), codec.write(event) as object),
   ]);
   const head: SparkListener = { onApplicationStart: (event) => writeHead(file, event) };
-  for (const listener of [head, Object.fromEntries(writers)]) {
+  for (const listener of [head, Object.fromEntries(writers), endWriter(file)]) {
     bus.add(redacting(listener, bus.secrets, "file"));
   }
   // Flushed at once, so that the log has every started stage even if the driver is killed.
@@ -35,8 +52,32 @@ export function attachEventLog(bus: ListenerBus, dir: string, appId: string): vo
     onApplicationStart: flush,
     onStageSubmitted: flush,
     onJobEnd: flush,
-    onApplicationEnd: () => file.finish(),
   });
+}
+
+/** A driver can fail after it has stopped its context, and the last line is then written again. */
+function endWriter(file: LogFile): SparkListener {
+  let end: SparkEvents["onApplicationEnd"] | undefined;
+  let failure: DriverFailure | undefined;
+  const write = (): void => {
+    if (end === undefined) return;
+    const fields = LOGGED_EVENTS.onApplicationEnd!.write(end) as object;
+    file.finish({ ...fields, ...(failure && (DRIVER_FAILURE.write(failure) as object)) });
+  };
+  return {
+    onApplicationEnd(event) {
+      end = event;
+      write();
+    },
+    onDriverFailure(event) {
+      failure = event;
+      write();
+    },
+  };
+}
+
+function lineOf(name: string, fields: object): string {
+  return `${JSON.stringify({ Event: `SparkListener${name}`, ...fields })}\n`;
 }
 
 function writeHead(file: LogFile, { sparkProperties }: SparkEvents["onApplicationStart"]): void {
@@ -57,6 +98,8 @@ class LogFile {
   private readonly path: string;
   private descriptor: number | undefined;
   private buffered = "";
+  /** Where the last line starts, once the log is finished. */
+  private endOffset: number | undefined;
 
   constructor(
     dir: string,
@@ -78,7 +121,7 @@ class LogFile {
 
   append(name: string, fields: object): void {
     if (this.descriptor === undefined) return;
-    this.buffered += `${JSON.stringify({ Event: `SparkListener${name}`, ...fields })}\n`;
+    this.buffered += lineOf(name, fields);
     if (this.buffered.length >= BUFFER_CHARACTERS) this.flush();
   }
 
@@ -94,9 +137,17 @@ class LogFile {
     }
   }
 
-  finish(): void {
+  /** Writes the last line. A second call replaces it, unless the log has been moved away. */
+  finish(fields: object): void {
+    const line = lineOf("ApplicationEnd", fields);
+    if (this.endOffset !== undefined && existsSync(this.path)) {
+      truncateSync(this.path, this.endOffset);
+      return appendFileSync(this.path, line);
+    }
+    this.buffered += line;
     this.flush();
     if (this.descriptor === undefined) return;
+    this.endOffset = fstatSync(this.descriptor).size - Buffer.byteLength(line);
     this.close();
     renameSync(this.path + IN_PROGRESS, this.path);
   }

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { findingsOf } from "../../../src/console/report/findings.ts";
+import { findingsOf, spreadOf } from "../../../src/console/report/findings.ts";
 import { packTask, type ReportTask } from "../../../src/console/report/report-data.ts";
 import { totalsOf, type Totals } from "../../../src/events/totals.ts";
 
@@ -7,7 +7,8 @@ function findings(tasks: Partial<ReportTask>[], totals: Partial<Totals> = {}, at
   const nothing = totalsOf([]);
   const task = { ...nothing, attemptNumber: 0, executorId: "0", start: 0, runTime: 0, error: "" };
   return findingsOf({
-    ...{ stageId: 1, name: "", state: "complete", numTasks: 1, parentIds: [], rddIds: [] },
+    stageId: 1,
+    runningTasks: [],
     attempts,
     totals: { ...nothing, ...totals },
     tasks: tasks.map((fields, partitionId) =>
@@ -41,6 +42,11 @@ describe("a report's findings", () => {
     const usual = { inputRecords: 10 };
     expect(findings([usual, { inputRecords: 500, duration: 5000 }])[0]).to.include("repartition");
     expect(findings([usual, { ...usual, duration: 5000 }])[0]).to.include("did not read much more");
+  });
+
+  it("take the median of all but the slowest task as typical", () => {
+    expect(spreadOf([900, 100])).to.deep.equal({ typical: 100, largest: 900 });
+    expect(spreadOf([20, 900, 100])).to.deep.equal({ typical: 60, largest: 900 });
   });
 
   it("count the tasks that spilled", () => {

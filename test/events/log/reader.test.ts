@@ -44,7 +44,7 @@ describe("reading an event log", () => {
     expect(store.stage(5)!.metrics.shuffleReadMetrics.recordsRead).to.equal(62_000);
     const [cached] = store.stage(1)!.info.rddInfos;
     expect(cached).to.include({ className: "ShuffledRDD", callSite: "reduceByKey at job.ts:11" });
-    expect(store.cachedRdd(cached.id).cachedPartitions).to.equal(2);
+    expect(store.caches.statusOf(cached.id).cachedPartitions).to.equal(2);
   });
 
   it("opens a log that Apache Spark wrote", async () => {

@@ -1,6 +1,7 @@
+import type { ComponentChildren } from "preact";
 import type { Sizes } from "../../../events/totals.ts";
-import { bytes } from "../../quantities.ts";
-import type { Column } from "./widgets.ts";
+import { counted } from "../../quantities.ts";
+import { Size, type Column } from "./widgets.tsx";
 
 /** Each way in which data moves, with the fields that count it. */
 export const FLOWS: readonly { title: string; size: keyof Sizes; records?: keyof Sizes }[] = [
@@ -16,9 +17,13 @@ export function sizeColumns<Row>(
   rows: readonly Row[],
   sizesOf: (row: Row) => Sizes | undefined,
 ): Column<Row>[] {
-  return FLOWS.flatMap(({ title, size }) => {
+  return FLOWS.flatMap(({ title, size, records }) => {
     const value = (row: Row): number => sizesOf(row)?.[size] ?? 0;
-    const cell = (row: Row): string => (value(row) > 0 ? bytes(value(row)) : "–");
+    const cell = (row: Row): ComponentChildren => {
+      if (value(row) === 0) return "–";
+      const count = records && counted(sizesOf(row)![records], "record");
+      return [<Size of={value(row)} />, count && <small>{count}</small>];
+    };
     return rows.some((row) => value(row) > 0) ? [{ title, value, cell }] : [];
   });
 }
