@@ -43,6 +43,7 @@ export {
   LongAccumulator,
 } from "./task/accumulators.ts";
 export { Broadcast } from "./task/broadcast.ts";
-export { perExecutor } from "./task/per-executor.ts";
+export type { MapAsyncOptions } from "./operators/map-async/options.ts";
+export { type PerExecutor, perExecutor } from "./task/per-executor.ts";
 export { SparkFiles } from "./task/spark-files.ts";
 export { TaskContext } from "./task/task-context.ts";

@@ -13,6 +13,7 @@ import type { RecordClasses } from "../records/classes.ts";
 import type { Block } from "../records/codec/format.ts";
 import type { ScriptIndex } from "../closure/analysis/script-index.ts";
 import type { AddedFiles } from "./added-files.ts";
+import type { TaskChannels } from "./task-channels.ts";
 
 export type { CallReport, ShuffledKeys, Skips };
 
@@ -22,6 +23,8 @@ export interface Backend {
   readonly addedFiles: AddedFiles;
   /** Where input, output and checkpoints are. */
   readonly fileSystems: FileSystems;
+  /** On a backend that can keep the journals of `--resume`. */
+  readonly channels?: TaskChannels;
 
   /** Makes blocks readable by tasks: a list for each slice of a collection, or one for a broadcast. */
   publish(materialization: MaterializationId, slices: readonly (readonly Block[])[]): void;

@@ -9,6 +9,7 @@ import type { InputPartition } from "../io/splits.ts";
 import type { PlanNode, ShufflePlan, CachePlan } from "../plan/plan.ts";
 import type { Block } from "../records/codec/format.ts";
 import type { KeyTypes } from "../records/key-types.ts";
+import type { PackedResults } from "../resume/journal/result-set.ts";
 import type { TaskResume } from "../resume/task-resume.ts";
 import type { BlockOutput, BlockSource, Spill } from "../storage/blocks.ts";
 import type { DriverChannel } from "../task/driver-channel.ts";
@@ -124,6 +125,8 @@ export interface CallReport {
   failed: number;
   /** The error of the first record that failed. */
   first?: string;
+  /** With `--resume`: the journal's results that the partition's records have. */
+  results?: PackedResults;
 }
 
 export type TaskResult = { readonly metrics: TaskMetrics } & (

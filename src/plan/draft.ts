@@ -15,6 +15,8 @@ export interface Draft {
   readonly id: number;
   readonly parents: readonly Draft[];
   readonly code: Promise<Code | undefined>;
+  /** Settles once its steps are prepared. */
+  readonly prepared?: Promise<unknown>;
   readonly preliminaryJobs: readonly PreliminaryJob[];
   /** The stored RDD or the shuffle that it is pinned to. Any other draft serves one action only. */
   readonly owner?: Lineage | ShuffleDependency;
@@ -48,6 +50,7 @@ export async function complete(
   const unbuilt = drafts.filter((draft) => !draft.built);
   const codes = [];
   for (const draft of unbuilt) codes.push(await draft.code);
+  for (const { prepared } of unbuilt) if (prepared) await prepared;
   for (const [index, draft] of unbuilt.entries()) {
     const measured = [];
     for (const job of draft.preliminaryJobs) {

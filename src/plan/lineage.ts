@@ -27,6 +27,8 @@ export interface ShuffleDependency {
 /** A step may need a value from the driver: the result of a `Measurement`, or of a function. */
 export interface MeasuredStep extends LineageStep {
   readonly measure?: { readonly lineage: Lineage } | (() => unknown);
+  /** In place of `measure`, for a value that takes what functions have captured when the action is called. */
+  readonly prepare?: (action: object) => Promise<unknown>;
 }
 
 export type Operation =

@@ -135,8 +135,17 @@ export class Planner {
         .filter((member) => member.id !== HIDDEN)
         .map((member) => materializations.infoOf(member)),
     };
+    const preparedValues: unknown[] = [];
+    const preparations = segment.steps.flatMap(
+      ({ prepare }, index) =>
+        prepare?.(planning.action).then((it) => (preparedValues[index] = it)) ?? [],
+    );
+    const prepared = preparations.length > 0 ? Promise.all(preparations) : undefined;
+    // It is awaited later, unless something else has failed first.
+    prepared?.catch(() => {});
     return materializations.pin({
       kind: "node",
+      prepared,
       owner: materializations.isStored(last) ? last : undefined,
       id: node.id,
       cache: node.cache,
@@ -149,10 +158,13 @@ export class Planner {
       code: this.capture(argumentsOf(segment)),
       build: (code, measured) => {
         const remaining = [...measured];
-        const planned = segment.steps.map(({ step, callSite, measure }) => ({
+        const planned = segment.steps.map(({ step, callSite, measure }, index) => ({
           ...step,
           callSite,
-          measured: typeof measure === "object" ? remaining.shift() : measure?.(),
+          measured:
+            typeof measure === "object"
+              ? remaining.shift()
+              : (measure?.() ?? preparedValues[index]),
         }));
         // Using `published` here keeps its slices from being released while the draft is reachable.
         const slices: Input[] = published ? [{ kind: "published", id: published.id }] : [];

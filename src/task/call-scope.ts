@@ -1,8 +1,13 @@
 /** Tells which call of a `mapAsync` the running code belongs to, since many are under way at once. */
 import { AsyncLocalStorage } from "node:async_hooks";
 
-/** One use of an accumulator, as the journal stores it. Undefined if it cannot be stored. */
-export type Addition = string | undefined;
+/** What the journal wants to know of the calls for one record. */
+export interface CallNotes {
+  /** The function has called this method of an accumulator. */
+  added(accumulator: object, method: string, args: unknown[]): void;
+  /** The result has arrived. It throws if the result cannot be kept. */
+  succeeded(result: unknown): void;
+}
 
 const scopes = new AsyncLocalStorage<CallScope | undefined>();
 let abandonedCalls = 0;
@@ -13,7 +18,7 @@ export class CallScope {
 
   constructor(
     private hasTimeout: boolean,
-    readonly additions: Addition[] | undefined,
+    readonly notes: CallNotes | undefined,
   ) {}
 
   /** Undefined where the task's own signal applies. */

@@ -10,12 +10,35 @@ export interface RateLimit {
   readonly window: number;
 }
 
+export interface FoundResults {
+  readonly segments: readonly string[];
+  /** For each key, an index into `segments` and an offset, or -1 twice. */
+  readonly places: Float64Array;
+}
+
 /** Each kind of question: what the task sends, and what the driver answers. */
 export interface Questions {
   /** The answer comes once there is a permit, and is how many the holder gets, up to `count`. */
   permits: {
     question: { readonly limit: RateLimit; readonly holder: number; readonly count: number };
     answer: number;
+  };
+  /** Begins an attempt at a partition of a `mapAsync`, which will write `segment` in `folder`. */
+  journal: {
+    question: {
+      readonly attempt: number;
+      readonly folder: string;
+      readonly action: string;
+      readonly step: number;
+      readonly partition: number;
+      readonly segment: string;
+    };
+    answer: { readonly isEmpty: boolean };
+  };
+  /** Takes a journalled result for each of these prefixes of keys. */
+  results: {
+    question: { readonly attempt: number; readonly prefixes: Float64Array };
+    answer: FoundResults;
   };
 }
 

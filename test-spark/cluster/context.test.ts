@@ -2,6 +2,7 @@
 import { newContext } from "../../test/support/context.ts";
 import { tempFolder } from "../../test/support/command.ts";
 import { areas, checkCase } from "../../test/spark-cases/cases.ts";
+import { describeCalls } from "./calls.ts";
 import { describeFailures, describeLostWorker } from "./failures.ts";
 import { describeFiles } from "./files.ts";
 import { describeJobs } from "./jobs.ts";
@@ -46,6 +47,7 @@ describe("a context on a standalone cluster", () => {
     run(cases.filter((each) => !needsFreshContext(each) && !stopsContext(each)));
   });
   describeJobs(app);
+  describeCalls(app);
   describeFiles(app);
   describeOverwrites(app);
   describeFailures(app);

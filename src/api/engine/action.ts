@@ -17,6 +17,8 @@ import { SparkException } from "../../common/errors.ts";
 import { JobFailure } from "../../common/job-failure.ts";
 import { BadRecords } from "./bad-records.ts";
 import type { Call } from "./call.ts";
+import { FailedCalls } from "./failed-calls.ts";
+import { holdResults } from "./journals.ts";
 import type { ActionHandle } from "./job-control.ts";
 
 /** Past this fraction of its heap, the driver refuses more results instead of crashing. */
@@ -61,6 +63,7 @@ export function runAction<T>(begin: () => Call, body: (action: Action) => Promis
 export class Action {
   readonly handle: ActionHandle;
   readonly badRecords: BadRecords;
+  readonly failedCalls = new FailedCalls();
   readonly scope = new ActionScope();
   /** The last draft of each of its jobs. */
   readonly drafts: Draft[] = [];
@@ -104,6 +107,7 @@ export class Action {
     const { engine } = this.call;
     this.commitSideFolders();
     for (const summary of this.badRecords.summaries) engine.log.warn(summary);
+    for (const summary of this.failedCalls.summaries) engine.log.warn(summary);
     const drafts = this.drafts.flatMap(draftsOf);
     await engine.materializations.completeCheckpoints(drafts, (it) => this.writeCheckpoint(it));
   }
@@ -205,6 +209,10 @@ export class PreparedJob {
         onTaskReport: (report) => {
           for (const skips of report.skips) this.action.badRecords.add(plan, skips);
           for (const file of report.sideFiles) folders.get(file.saveTo)!.add(file);
+          for (const calls of report.calls) {
+            this.action.failedCalls.add(plan, calls);
+            holdResults(engine.backend, plan, calls);
+          }
           try {
             engine.functions.counters.check(plan, report.counters);
             engine.accumulators.mergeUpdates(report.accumulators);
@@ -218,6 +226,7 @@ export class PreparedJob {
       handle.signal.removeEventListener("abort", abort);
     }
     this.action.badRecords.refuseInputsThatAreAllBad(plan);
+    this.action.failedCalls.refuseStepsThatOnlyFailed(plan);
   }
 
   /** The results of all partitions, in their order and still encoded. */

@@ -1,6 +1,7 @@
 import { crc32 } from "node:zlib";
 import { LONGEST_TIMER_MS } from "../../common/clock.ts";
 import { checkOptions, type OptionRules, wholeNumberFrom } from "../../io/option-rules.ts";
+import { SAVE_TO, saveToOf } from "../../io/options.ts";
 import type { CallPlan, CallPolicy, MapAsyncOptions } from "../../operators/map-async/options.ts";
 import type { Lineage } from "../../plan/lineage.ts";
 import { steps } from "../../plan/steps.ts";
@@ -22,10 +23,7 @@ const RULES: OptionRules = {
     expected: 'a time such as "30s" or "500ms", or milliseconds, above 0 and below 24 days',
     accepts: (value) => millisecondsOf(value) > 0 && millisecondsOf(value) <= LONGEST_TIMER_MS,
   },
-  onError: {
-    expected: '"fail", "skip" or { saveTo: "folder" }',
-    accepts: (value) => value === "fail" || value === "skip",
-  },
+  onError: SAVE_TO,
 };
 
 export function mapAsync(
@@ -46,7 +44,7 @@ export function mapAsync(
     skipsFailures: onError !== "fail",
     keepsRecords: typeof onError === "object" || call.engine.settings.resumeDir !== undefined,
   };
-  const step = steps.mapAsync(call.fn(f), policy);
+  const step = steps.mapAsync(call.fn(f), policy, saveToOf(onError));
   const rate = rateOf(options.rateLimit);
   // The steps that a loop makes from one line and one function call one server, and share its limit.
   const limit = rate && {

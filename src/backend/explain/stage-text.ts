@@ -9,7 +9,14 @@ import type { SourceNotes } from "./source-notes.ts";
 type Row = readonly [callSite: string, work: string];
 
 const ON_EACH_RECORD = "runs on each record";
-const UNFUSED_KINDS = new Set<Step["kind"]>(["flow", "partition", "summary", "fold", "save"]);
+const UNFUSED_KINDS = new Set<Step["kind"]>([
+  "flow",
+  "mapAsync",
+  "partition",
+  "summary",
+  "fold",
+  "save",
+]);
 
 /** A job's stages, numbered as the scheduler will, each with its calls in the order of the records. */
 export function stageText({ plan, partitions, callSite }: Job, notes?: SourceNotes): string {

@@ -37,6 +37,7 @@ export class LocalBackend implements Backend, PoolListener {
   readonly defaultParallelism: number;
   readonly fileSystems: FileSystems;
   readonly addedFiles: AddedFiles;
+  readonly channels: TaskChannels;
   private readonly options: PoolOptions;
   private readonly scheduler: DagScheduler;
   private readonly pool: ExecutorPool;
@@ -73,7 +74,8 @@ export class LocalBackend implements Backend, PoolListener {
     this.addedFiles = new AddedFiles(filesFolder(scratch));
     this.fileSystems = new FileSystems({ spooler, s3Settings: () => setup.s3Settings });
     this.warnOnce = warningOnce(bus.logger("Executor"));
-    this.pool = new ExecutorPool(this.options, this, new TaskChannels());
+    this.channels = new TaskChannels(scratch);
+    this.pool = new ExecutorPool(this.options, this, this.channels);
     this.scheduler = new DagScheduler({
       slots: inProcess ? 1 : count,
       maxFailures: master.maxFailures,
@@ -148,6 +150,7 @@ export class LocalBackend implements Backend, PoolListener {
   async stop(): Promise<void> {
     const { closeTimeout, setup } = this.options;
     const isInTime = await this.pool.stop();
+    await this.channels.close();
     await this.files.removed;
     await removeLater(setup.scratch);
     if (!isInTime) {

@@ -70,7 +70,7 @@ export class SparkJobs {
   private readonly warnOnce: WarnOnce;
   /** Each job's result partitions whose reports were counted. A restart must not count them again. */
   private readonly counted = new WeakMap<Job, Set<number>>();
-  private readonly channels = new TaskChannels();
+  private readonly channels: TaskChannels;
   private readonly pressure = new DiskPressure();
   private reminder: NodeJS.Timeout | undefined;
   private nextId = 0;
@@ -81,6 +81,7 @@ export class SparkJobs {
     private readonly graph: RddGraph,
     private readonly scratch: string,
   ) {
+    this.channels = new TaskChannels(scratch);
     this.outputs = new Outputs(environment.bus);
     this.warnOnce = warningOnce(environment.bus.logger("Executor"));
     this.closes = new NodeCloses(link, this.warnOnce, (job, error) => {

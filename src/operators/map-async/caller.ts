@@ -1,7 +1,7 @@
 /** Calls the function of a `mapAsync` for one record: within the rate limit and the time-out, and again if it fails. */
 import { type Clock, SYSTEM_CLOCK } from "../../common/clock.ts";
 import type { CallMetrics } from "../../events/events.ts";
-import { abandon, type Addition, CallScope, runInScope } from "../../task/call-scope.ts";
+import { abandon, type CallNotes, CallScope, runInScope } from "../../task/call-scope.ts";
 import type { DriverChannel, RateLimit } from "../../task/driver-channel.ts";
 import { backoff, isRetryable } from "./backoff.ts";
 import type { CallPolicy } from "./options.ts";
@@ -35,6 +35,7 @@ export class Caller {
   /** Each ends a call that has a time-out. */
   private readonly timed = new Set<(reason: unknown) => void>();
   private stopped: Error | undefined;
+  private isClosed = false;
 
   constructor(
     private readonly f: (record: unknown) => unknown,
@@ -47,11 +48,8 @@ export class Caller {
     host.signal.addEventListener("abort", this.onAbort);
   }
 
-  /**
-   * Gives the result or a `FailedCall`, and rejects only after `stop`. What the function adds to
-   * accumulators is noted in `additions`.
-   */
-  async call(record: unknown, additions?: Addition[]): Promise<unknown> {
+  /** Gives the result or a `FailedCall`. It rejects after `stop`, or if `notes` throws. */
+  async call(record: unknown, notes?: CallNotes): Promise<unknown> {
     const { gate, policy, host } = this;
     for (let attempts = 1; ; attempts++) {
       if (gate) await gate.permit();
@@ -59,14 +57,18 @@ export class Caller {
       if (this.stopped) throw this.stopped;
       host.metrics.calls++;
       if (attempts > 1) host.metrics.retries++;
+      let result;
       try {
-        return await this.attempt(record, additions, ended);
+        result = await this.attempt(record, notes, ended);
       } catch (error) {
         host.signal.throwIfAborted();
         if (attempts > policy.retries || !isRetryable(error))
           return new FailedCall(error, attempts);
         await this.sleep(backoff(error, attempts));
+        continue;
       }
+      notes?.succeeded(result);
+      return result;
     }
   }
 
@@ -79,17 +81,20 @@ export class Caller {
 
   /** The task's signal still aborts the calls that are under way. */
   close(): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
     this.stop();
     this.gate?.close();
     if (this.timed.size === 0) this.host.signal.removeEventListener("abort", this.onAbort);
   }
 
   private readonly onAbort = (): void => {
+    this.stopped ??= this.host.signal.reason as Error;
     this.stop();
     for (const end of this.timed) end(this.host.signal.reason);
   };
 
-  private attempt(record: unknown, additions?: Addition[], ended?: () => void): Promise<unknown> {
+  private attempt(record: unknown, notes?: CallNotes, ended?: () => void): Promise<unknown> {
     const { f, policy } = this;
     const run = async (): Promise<unknown> => {
       try {
@@ -98,17 +103,17 @@ export class Caller {
         ended?.();
       }
     };
-    if (policy.timeout !== undefined) return this.timedAttempt(run, policy.timeout, additions);
-    return additions ? runInScope(new CallScope(false, additions), run) : run();
+    if (policy.timeout !== undefined) return this.timedAttempt(run, policy.timeout, notes);
+    return notes ? runInScope(new CallScope(false, notes), run) : run();
   }
 
   private timedAttempt(
     run: () => Promise<unknown>,
     timeout: number,
-    additions: Addition[] | undefined,
+    notes: CallNotes | undefined,
   ): Promise<unknown> {
     const { stopwatch, clock, timed } = this;
-    const scope = new CallScope(true, additions);
+    const scope = new CallScope(true, notes);
     const deadline = stopwatch.now() + timeout;
     const timedOut = (): DOMException =>
       new DOMException(`The call took longer than its timeout of ${timeout} ms.`, "TimeoutError");

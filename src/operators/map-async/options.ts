@@ -1,3 +1,4 @@
+import type { JournalPlan } from "../../resume/journal/plan.ts";
 import type { RateLimit } from "../../task/driver-channel.ts";
 
 /** How `mapAsync` makes its calls. */
@@ -43,4 +44,6 @@ export interface CallPlan {
   /** The id of the step's RDD. */
   readonly rddId: number;
   readonly limit: RateLimit | undefined;
+  /** Set with `--resume`. */
+  readonly journal?: JournalPlan;
 }

@@ -91,6 +91,7 @@ export class RateGate {
   close(): void {
     const { holder, spent, inUse } = this;
     this.cancelTick?.();
+    this.cancelTick = () => {};
     this.open.clear();
     this.driver.tell("permitsSpent", { holder, spent, unused: 0, inFlight: inUse });
   }

@@ -1,6 +1,7 @@
 import { expect } from "chai";
+import { join } from "node:path";
 import { perExecutor, TaskContext } from "vonk";
-import { vonk } from "../../support/command.ts";
+import { tempFolder, vonk } from "../../support/command.ts";
 import { failure, newContext, record } from "../../support/context.ts";
 import { CountingServer } from "../../support/counting-server.ts";
 
@@ -106,6 +107,22 @@ describe("mapAsync with options", () => {
       expect((await failure(action())).message).to.match(/Every record failed \(4.*refused 0/);
     }
     expect(await sc.emptyRDD().mapAsync(get, { onError: "skip" }).count()).to.equal(0);
+  });
+
+  it("saves failed records as they were before the call, once and in order", async () => {
+    refuse((path) => Number(path) % 2 === 1);
+    const saveTo = join(tempFolder(), "failed");
+    const results = sc
+      .parallelize(
+        [0, 1, 2, 3].map((id) => ({ id })),
+        2,
+      )
+      .mapAsync((row) => get(Math.abs((row.id = -row.id))), { retries: 1, onError: { saveTo } });
+    expect(await results.sortBy((n) => -n).collect()).to.eql([2, 0]);
+    expect(await results.count()).to.equal(2);
+    expect(await sc.jsonLines(saveTo).collect()).to.eql(
+      [1, 3].map((id) => ({ record: { id }, error: `Error: refused ${id}`, attempts: 2 })),
+    );
   });
 
   it("counts skipped records on stderr, and ends although a call that timed out never does", async () => {

@@ -65,7 +65,7 @@ async function simulate(options: Partial<typeof DEFAULTS>) {
   };
   const world = new World();
   const driver = world.process();
-  const channels = new TaskChannels(driver);
+  const channels = new TaskChannels("", driver);
   const limit = { id: `simulated ${limits++}`, count, window };
   const generator = xoroshiro128plus(seed ?? 0);
   const upTo = (most: number) => uniformInt(generator, 0, most);
