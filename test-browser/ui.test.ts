@@ -56,7 +56,7 @@ describe("the UI in Chromium", () => {
         performance.timeOrigin,
       ])`);
     const before = await place();
-    expect(before, String(before)).to.match(/Stage 3.*"count".*9–16 of 20.*ShuffledRDD.*20 of 20/);
+    expect(before).to.match(/Stage 3.*"count".*9–16 of 20.*ShuffledRDD.*20 of 20/);
     type(`sc.setJobDescription(${JSON.stringify(MARKUP)})`);
     type("pairs.count()");
     await shows(".jobs a", MARKUP);

@@ -29,6 +29,18 @@ export function roughly(count: number): string {
   return COMPACT.format(Math.round(count));
 }
 
+/** Such as `340K/s` or, for what is slow, `12/min`. */
+export function rate(perSecond: number): string {
+  return perSecond > 0 && perSecond < 2
+    ? `${roughly(60 * perSecond)}/min`
+    : `${roughly(perSecond)}/s`;
+}
+
+/** Such as `1m 5s left`. An estimate is given in whole seconds. */
+export function timeLeft(milliseconds: number): string {
+  return `${prettyMilliseconds(1000 * Math.ceil(milliseconds / 1000), { unitCount: 2 })} left`;
+}
+
 /** Such as `1 task` or `1,200 tasks`. */
 export function counted(count: number, one: string, many = `${one}s`): string {
   return `${exactly(count)} ${count === 1 ? one : many}`;

@@ -3,6 +3,7 @@ import { stageFraction, type StageStatus } from "../events/status.ts";
 import type { StatusStore } from "../events/status-store.ts";
 import { stageBarText, type StageProgress } from "./stage-bar-text.ts";
 import { StatusLine, terminalWidth } from "./status-line.ts";
+import { recordsDone, Throughput } from "./throughput.ts";
 
 /** As in Spark, a stage shows once it has run this long, so that short jobs print nothing. */
 const FIRST_DELAY_MS = 500;
@@ -31,6 +32,10 @@ export class StageBar implements SparkListener {
     if (Date.now() - this.refreshedAt > 2 * REFRESH_MS) this.refresh();
   }
 
+  onTaskProgress(): void {
+    this.onTaskEnd();
+  }
+
   onJobEnd(): void {
     if (this.status.activeJobs().length === 0) this.stopTimer();
     this.refresh();
@@ -55,16 +60,27 @@ export class StageBar implements SparkListener {
       .filter((bar) => bar.timer !== undefined)
       .flatMap((bar) => bar.status.activeStages())
       .filter(({ info }) => now - (info.submissionTime ?? now) > FIRST_DELAY_MS);
-    StageBar.line?.show(stageBarText(stages.map(progressOf), terminalWidth()));
+    StageBar.line?.show(
+      stageBarText(
+        stages.map((stage) => progressOf(stage, now)),
+        terminalWidth(),
+      ),
+    );
   }
 }
 
-function progressOf(stage: StageStatus): StageProgress {
+const throughput = new Throughput();
+
+function progressOf(stage: StageStatus, now: number): StageProgress {
+  const { records: recordsPerSecond, timeLeft } = throughput.of(stage, now);
   return {
     stageId: stage.info.stageId,
     finished: stage.finishedTasks,
     running: stage.runningTasks.size,
     total: stage.info.numTasks,
     fraction: stageFraction(stage),
+    records: recordsDone(stage),
+    recordsPerSecond,
+    timeLeft,
   };
 }

@@ -50,9 +50,10 @@ export class CachedRdds {
 
   update(block: Block): void {
     const { rddId, partitionId } = block;
-    if (block.memSize + block.diskSize === 0) {
-      return void this.blocks.get(rddId)?.delete(partitionId);
-    }
+    // No bytes mean that a block is dropped or, if it was not there, that its partition is empty.
+    const isEmpty = block.memSize + block.diskSize === 0;
+    if (isEmpty && (this.blocks.get(rddId)?.delete(partitionId) || this.released.has(rddId)))
+      return;
     this.released.delete(rddId);
     this.blocks.set(rddId, (this.blocks.get(rddId) ?? new Map()).set(partitionId, block));
   }

@@ -67,6 +67,10 @@ export interface TaskMetrics {
   resultSize: number;
   /** Only for a task whose `mapAsync` has a rate limit, retries, a time-out, `onError` or a journal. */
   callMetrics?: CallMetrics;
+  /** How many records have been through its last `mapAsync` or, if it has none, its functions. */
+  recordsDone?: number;
+  /** Only while it runs: what it has added to each named accumulator, by id. */
+  accumulators?: Record<number, number>;
 }
 
 export interface CallMetrics {
@@ -177,6 +181,8 @@ export interface SparkEvents {
     readonly reason: TaskEndReason;
     readonly taskMetrics: TaskMetrics;
   };
+  /** vonk's own: a named accumulator's value in the driver, or for a collection its length. */
+  onAccumulatorUpdated: { readonly id: number; readonly name: string; readonly value: number };
   onExecutorAdded: { readonly time: number; readonly executorId: string };
   onExecutorRemoved: {
     readonly time: number;

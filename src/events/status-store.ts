@@ -8,6 +8,7 @@ import {
   type TaskMetrics,
 } from "./events.ts";
 import type {
+  AccumulatorStatus,
   ApplicationStatus,
   ExecutorStatus,
   JobStatus,
@@ -16,7 +17,13 @@ import type {
 } from "./status.ts";
 
 /** How many of each the store keeps. The oldest go first, and never one that is still running. */
-const DEFAULT_RETENTION = { jobs: 1000, stages: 2000, tasks: 50_000, executors: 1000 };
+const DEFAULT_RETENTION = {
+  jobs: 1000,
+  stages: 2000,
+  tasks: 50_000,
+  executors: 1000,
+  accumulators: 100,
+};
 
 const FAILED_STAGE = /Job aborted due to stage failure: (?:Task \d+ in stage|\w+Stage) (\d+)/;
 
@@ -32,6 +39,7 @@ export class StatusStore implements SparkListener {
   private readonly jobsById = new Map<number, JobStatus>();
   private readonly attemptsByStageId = new Map<number, StageStatus[]>();
   private readonly executorsById = new Map<string, ExecutorStatus>();
+  private readonly accumulatorsById = new Map<number, AccumulatorStatus>();
   private readonly runningJobs = new Set<JobStatus>();
   private readonly runningStages = new Set<StageStatus>();
   private readonly retention: Retention;
@@ -71,6 +79,16 @@ export class StatusStore implements SparkListener {
 
   executors(): ExecutorStatus[] {
     return [...this.executorsById.values()];
+  }
+
+  /** The named ones, with what running tasks have added so far. */
+  accumulators(): AccumulatorStatus[] {
+    const running = this.activeStages().flatMap(({ runningTasks }) => [...runningTasks.values()]);
+    return [...this.accumulatorsById.values()].map(({ id, name, value }) => ({
+      id,
+      name,
+      value: running.reduce((sum, { metrics }) => sum + (metrics.accumulators?.[id] ?? 0), value),
+    }));
   }
 
   onApplicationStart({ time, ...application }: SparkEvents["onApplicationStart"]): void {
@@ -196,6 +214,14 @@ export class StatusStore implements SparkListener {
     else if (killed) stage.killedTasks++;
     else stage.failedTasks++;
     if (++this.keptTasks > this.retention.tasks) this.forgetOldTasks();
+  }
+
+  onAccumulatorUpdated(accumulator: SparkEvents["onAccumulatorUpdated"]): void {
+    const { accumulatorsById } = this;
+    accumulatorsById.set(accumulator.id, accumulator);
+    if (accumulatorsById.size > this.retention.accumulators) {
+      accumulatorsById.delete([...accumulatorsById.keys()][0]);
+    }
   }
 
   onExecutorAdded({ executorId, time }: SparkEvents["onExecutorAdded"]): void {
@@ -328,9 +354,13 @@ function workUntil(stage: StageStatus, time: number): void {
   stage.workedUntil = Math.max(stage.workedUntil, until);
 }
 
-/** The next attempt reads and writes the same records. What was spilled was a cost all the same. */
+/** The next attempt reads and writes the same records. Its spills and calls were a cost all the same. */
 function discountFailedAttempt(stage: StageStatus, { metrics }: TaskStatus): void {
-  addMetrics(stage.metrics, { ...metrics, diskBytesSpilled: 0, executorRunTime: 0 }, -1);
+  addMetrics(
+    stage.metrics,
+    { ...metrics, diskBytesSpilled: 0, executorRunTime: 0, callMetrics: undefined },
+    -1,
+  );
 }
 
 /** A task reports its totals so far, so its stage gains the difference from its last report. */

@@ -94,6 +94,8 @@ export interface ExecutorStatus {
   removeReason?: string;
 }
 
+export type AccumulatorStatus = SparkEvents["onAccumulatorUpdated"];
+
 export interface CachedRddStatus {
   readonly rddId: number;
   /** If so, the sizes are those that it had before `unpersist`. */

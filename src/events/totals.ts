@@ -1,4 +1,4 @@
-import type { TaskMetrics } from "./events.ts";
+import type { CallMetrics, TaskMetrics } from "./events.ts";
 import type { JobStatus, StageState, StageStatus } from "./status.ts";
 
 /** How each size that the views show is read from a task's metrics. */
@@ -25,6 +25,11 @@ export interface Totals extends Sizes {
   reusedTasks: number;
   /** Attempts at a task or at a stage that were not its first. */
   retries: number;
+  /** These four are of `mapAsync`. */
+  calls: number;
+  retriedCalls: number;
+  failedRecords: number;
+  reusedResults: number;
 }
 
 export function sizesOf(metrics: TaskMetrics): Sizes {
@@ -36,13 +41,21 @@ export function recordsRead(sizes: Sizes): number {
 }
 
 export function totalsOf(stages: readonly StageStatus[]): Totals {
-  const parts = stages.map(({ info, metrics, finishedTasks, retriedTasks, resumed }): Totals => {
-    const retries = retriedTasks + (info.attemptNumber > 0 ? 1 : 0);
-    return { ...sizesOf(metrics), finishedTasks, reusedTasks: resumed?.reusedTasks ?? 0, retries };
-  });
-  const names = [...SIZE_NAMES, "finishedTasks", "reusedTasks", "retries"] as const;
-  const sums = names.map((name) => [name, parts.reduce((sum, part) => sum + part[name], 0)]);
-  return Object.fromEntries(sums) as Totals;
+  const sum = (count: (stage: StageStatus) => number): number =>
+    stages.reduce((total, stage) => total + count(stage), 0);
+  const ofCalls = (name: keyof CallMetrics): number =>
+    sum((it) => it.metrics.callMetrics?.[name] ?? 0);
+  const sizes = SIZE_NAMES.map((name) => [name, sum(({ metrics }) => SIZES[name](metrics))]);
+  return {
+    ...(Object.fromEntries(sizes) as Sizes),
+    finishedTasks: sum(({ finishedTasks }) => finishedTasks),
+    reusedTasks: sum(({ resumed }) => resumed?.reusedTasks ?? 0),
+    retries: sum(({ info, retriedTasks }) => retriedTasks + (info.attemptNumber > 0 ? 1 : 0)),
+    calls: ofCalls("calls"),
+    retriedCalls: ofCalls("retries"),
+    failedRecords: ofCalls("failedRecords"),
+    reusedResults: ofCalls("reusedResults"),
+  };
 }
 
 /** Jobs can share a stage: one that was complete before a job began is skipped by that job. */

@@ -61,15 +61,7 @@ export class Executor {
     const host = hostFor(signal);
     const startedAt = performance.now();
     const { shared, budget, settings } = this;
-    const task = new RunningTask(
-      stage,
-      description,
-      host,
-      shared.reviver,
-      budget,
-      settings,
-      signal,
-    );
+    const task = new RunningTask(stage, description, host, shared, budget, settings, signal);
     const { metrics, context } = task;
     const closableUses = countClosableUses();
     try {
@@ -116,6 +108,7 @@ export class Executor {
       leaveScopes();
       forgetTask();
       task.releaseMemory();
+      task.work.end();
       setCurrentTask(undefined);
       metrics.executorRunTime = Math.round(performance.now() - startedAt);
     }

@@ -26,8 +26,9 @@ export function mapAsync(
   const plan = step.measured as CallPlan;
   const { concurrency, retries, timeout, skipsFailures } = policy;
   const { signal } = task.context;
+  const counts = task.work.callsOf(step);
   if (retries === 0 && timeout === undefined && !skipsFailures && plan.limit === undefined)
-    return mapInOrder(input, f, { concurrency, signal });
+    return mapInOrder(input, f, { concurrency, signal, counts });
 
   const metrics = (task.metrics.callMetrics ??= emptyCallMetrics());
   const caller = new Caller(f, policy, plan.limit, {
@@ -68,6 +69,7 @@ export function mapAsync(
     const results = mapInOrder(isTimed ? stopwatch.reading(input) : input, resultOf, {
       concurrency,
       signal,
+      counts,
       lookahead: retries > 0 ? LOOKAHEAD_WITH_RETRIES : LOOKAHEAD,
       onStop: () => caller.stop(),
     });

@@ -24,8 +24,11 @@ import type { Pipeline } from "./pipeline.ts";
 import type { RunningTask } from "./running-task.ts";
 import { Range, type Readers, readFiles } from "./sources.ts";
 import { applyStep } from "./steps.ts";
-import type { ComputedRead, StageDescription } from "./task.ts";
+import type { ComputedRead, Read, StageDescription } from "./task.ts";
 import { applyPartitionFunction, buffered } from "./user-flows.ts";
+
+/** In bytes, or in records of a range. */
+const FEW_CHUNKS = 1 << 19;
 
 /** Opens the partitions that a task reads, by their index in the task's `reads`. */
 export class Partitions {
@@ -115,10 +118,15 @@ export class Partitions {
   private openHead(node: PlanNode, read: ComputedRead, usage: Usage | undefined): Pipeline {
     const { head, callSite } = node;
     const { task } = this;
-    if (head.kind === "concat" && read.inputs.length === 1)
-      return this.open(read.inputs[0], callSite, usage);
+    const isCounted = this.countsRecords(node, read);
+    const before = task.work.recordsRead;
+    if (head.kind === "concat" && read.inputs.length === 1) {
+      const input = this.open(read.inputs[0], callSite, usage);
+      return isCounted ? task.pipeline(task.work.counted(input.pull(), before), callSite) : input;
+    }
     if (head.kind !== "zip") {
-      const records = flowOf(this.recordsOf(head, node, read, usage));
+      const given = flowOf(this.recordsOf(head, node, read, usage));
+      const records = isCounted ? task.work.counted(given, before) : given;
       return this.givesData(node, read)
         ? task.dataPipeline(records, callSite)
         : task.pipeline(records, callSite);
@@ -127,6 +135,21 @@ export class Partitions {
     const context = task.operatorContext(read.partition);
     const args = task.arguments(node, 0);
     return applyPartitionFunction(inputs, head.name, context, args, callSite, task);
+  }
+
+  /**
+   * Whether progress follows the head's records one by one. That costs a little, so it is only for an
+   * input of too few chunks to move the bar, and for steps that wait.
+   */
+  private countsRecords({ head, steps }: PlanNode, { inputs }: ComputedRead): boolean {
+    const { work, optimizer, description } = this.task;
+    if (steps.length === 0 || head.kind === "cartesian") return false;
+    const hasSteps = (read: Read): boolean =>
+      read.kind === "compute" && !read.stores && this.nodes.get(read.nodeId)!.steps.length > 0;
+    if (head.kind === "concat" && inputs.some((it) => hasSteps(description.reads[it])))
+      return false;
+    const waits = steps.some(({ kind }) => kind === "mapAsync");
+    return work.total <= FEW_CHUNKS ? waits || !optimizer : waits && head.kind !== "files";
   }
 
   /** Whether the head's records are read or decoded, and not objects that the user's code has made. */

@@ -16,6 +16,8 @@ import { Broadcast } from "../task/broadcast.ts";
 import { TaskContext } from "../task/task-context.ts";
 import type { MemoryBudget } from "./memory.ts";
 import { Pipeline } from "./pipeline.ts";
+import { Progress } from "./progress.ts";
+import type { SharedState } from "./shared-state.ts";
 import type {
   CallReport,
   ExecutorSettings,
@@ -26,7 +28,6 @@ import type {
   TaskHost,
 } from "./task.ts";
 
-const PROGRESS_INTERVAL_MS = 150;
 const MAX_WRITE_BUFFER_BYTES = 32 << 20;
 /** Forced spills stop at this depth, or a key with many values could never be grouped. */
 const FORCED_SPILL_DEPTH = 2;
@@ -38,11 +39,11 @@ export class RunningTask implements Workspace {
   readonly skips: Skips[] = [];
   readonly sideFiles: SideFile[] = [];
   readonly calls: CallReport[] = [];
+  readonly reviver: Reviver;
   readonly classes: RecordClasses;
   readonly writeBufferBytes: number;
   readonly maxGroupBytes: number;
-  /** For the progress bar: in bytes, or in records for a range. */
-  readonly work = { total: 0, done: 0 };
+  readonly work: Progress;
   /** Set once it is loaded, if this task is to use it. */
   optimizer: Optimizer | undefined;
   blamed: { readonly error: unknown; readonly callSite: string } | undefined;
@@ -51,19 +52,24 @@ export class RunningTask implements Workspace {
   private readonly argumentsOf = new Map<PlanNode | ShufflePlan, unknown[][]>();
   private readonly watched: (Watch & { holder: object; hasChanged(): boolean })[] = [];
   private readonly allowances: Allowance[] = [];
-  private lastProgressAt = performance.now();
 
   constructor(
     private readonly stage: StageDescription,
     readonly description: TaskDescription,
     readonly host: TaskHost,
-    readonly reviver: Reviver,
+    shared: SharedState,
     private readonly budget: MemoryBudget,
     readonly settings: ExecutorSettings,
     signal: AbortSignal,
   ) {
     this.context = new TaskContext(description, signal);
-    this.classes = reviver.classes;
+    this.reviver = shared.reviver;
+    this.classes = shared.reviver.classes;
+    this.work = new Progress(
+      this.metrics,
+      (fraction, metrics) => host.reportProgress(fraction, metrics),
+      () => shared.accumulatorSums(),
+    );
     this.writeBufferBytes = Math.min(MAX_WRITE_BUFFER_BYTES, budget.limit / 8);
     this.maxGroupBytes = settings.memory * 0.6;
   }
@@ -180,16 +186,11 @@ export class RunningTask implements Workspace {
   }
 
   advance(work: number): void {
-    this.work.done += work;
+    this.work.loaded += work;
     this.progress();
   }
 
   progress(): void {
-    const now = performance.now();
-    if (now - this.lastProgressAt < PROGRESS_INTERVAL_MS) return;
-    this.lastProgressAt = now;
-    const done = this.work.done + this.metrics.inputMetrics.bytesRead;
-    const fraction = this.work.total > 0 ? Math.min(1, done / this.work.total) : undefined;
-    this.host.reportProgress(fraction, this.metrics);
+    this.work.report();
   }
 }

@@ -7,7 +7,7 @@ import { provided } from "../plan/provided.ts";
 import { BoundsPartitioner } from "../plan/range-bounds.ts";
 import { decodeRecords, encodeRecords } from "../records/codec/blocks.ts";
 import type { Block } from "../records/codec/format.ts";
-import { type AnyAccumulator, identify } from "../task/accumulators.ts";
+import { type AnyAccumulator, identify, sumOf } from "../task/accumulators.ts";
 import { Broadcast, usedAfterDestruction } from "../task/broadcast.ts";
 import { getterFor, type PerExecutorDefinition } from "../task/per-executor.ts";
 import type { StageDescription, TaskHost } from "./task.ts";
@@ -39,6 +39,15 @@ export class SharedState {
     if (this.accumulators.size === 0) return [];
     const updates = [...this.accumulators].filter(([, accumulator]) => !accumulator.isZero());
     return encodeRecords(updates, this.reviver.classes);
+  }
+
+  /** What the running task has added to each named accumulator whose parts add up. */
+  accumulatorSums(): Record<number, number> | undefined {
+    const sums = [...this.accumulators].flatMap(([id, accumulator]) => {
+      const sum = accumulator.name === undefined ? undefined : sumOf(accumulator);
+      return sum ? [[id, sum]] : [];
+    });
+    return sums.length > 0 ? Object.fromEntries(sums) : undefined;
   }
 
   dropBroadcast(id: number): void {

@@ -40,6 +40,7 @@ export function readFiles(
     maxRecordBytes: task.settings.maxRecordBytes,
     metrics: task.metrics.inputMetrics,
     progress: () => task.progress(),
+    readsAhead: (unreadBytes) => (task.work.unreadBytes = unreadBytes),
     warnOnce: (key, message) => task.host.warnOnce(key, message),
     onClose: (release) => task.onClose(release),
     skipped: (where) => {

@@ -18,6 +18,8 @@ export interface ReadContext {
   readonly metrics: { bytesRead: number; recordsRead: number };
   /** Called once a chunk, after `metrics` has been updated. */
   progress(): void;
+  /** Gives a way to ask how many of the bytes in `metrics` have not yet become records. */
+  readsAhead?(unreadBytes: () => number): void;
   /** The driver logs one message for each key. */
   warnOnce(key: string, message: string): void;
   /** `release` runs when the task ends, however it ends. */

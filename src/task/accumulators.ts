@@ -214,6 +214,13 @@ export class CollectionAccumulator<T> extends AccumulatorV2<T, T[]> {
 
 export type AnyAccumulator = AccumulatorV2<unknown, unknown>;
 
+/** The number to show for one of vonk's own accumulators: its total, or how many items it has. */
+export function sumOf(accumulator: object): number | undefined {
+  if (accumulator instanceof LongAccumulator) return Number(accumulator.bigint);
+  if (accumulator instanceof DoubleAccumulator) return accumulator.sum;
+  return accumulator instanceof CollectionAccumulator ? accumulator["#items"].length : undefined;
+}
+
 /** Not enumerable, so that the id and name are not in the updates that tasks send back. */
 export function identify(accumulator: object, id: number, name: string | undefined): void {
   Object.defineProperties(accumulator, { id: { value: id }, name: { value: name } });

@@ -32,6 +32,17 @@ describe("the stage bar's text", () => {
     expect(stageBarText([stage(0, 0, 1, 1, 1)], 31)).to.equal("[Stage 0:==========(0 + 1) / 1]");
   });
 
+  it("is followed by the records, their rate and the time left, where there is room", () => {
+    const figures = { records: 1_234_567, recordsPerSecond: 340_000, timeLeft: 64_200 };
+    const running = { ...stage(2, 4, 4, 10), ...figures };
+    expect(stageBarText([running, stage(3, 0, 0, 5)], 80).trimEnd()).to.equal(
+      "[Stage 2:========>             (4 + 4) / 10] 1.23M records, 340K/s, 1m 5s left",
+    );
+    const slow = { ...running, records: 7, recordsPerSecond: 0.2, timeLeft: undefined };
+    expect(stageBarText([slow], 80)).to.match(/ 10\] 7 records, 12\/min +$/);
+    expect(stageBarText([running], 50)).to.match(/ 10\]$/);
+  });
+
   it("shows fewer stages rather than overflow a narrow terminal", () => {
     const stages = [stage(10, 500, 8, 1000), stage(11, 0, 0, 1000), stage(12, 0, 0, 1000)];
     for (let width = 1; width < 100; width++)

@@ -122,7 +122,8 @@ describe("StatusStore", () => {
     block(2, 5, 0);
     block(1, 0, 15);
     block(2, 0, 0);
-    expect(store.caches.statusOf(3)).to.include({ cachedPartitions: 2, memSize: 10, diskSize: 15 });
+    block(3, 0, 0);
+    expect(store.caches.statusOf(3)).to.include({ cachedPartitions: 3, memSize: 10, diskSize: 15 });
     events.bus.post("onUnpersistRDD", { rddId: 3 });
     expect(store.caches.statusOf(3).cachedPartitions).to.equal(0);
     expect(store.caches.all()[0]).to.include({ isReleased: true, memSize: 10 });

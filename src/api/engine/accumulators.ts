@@ -1,9 +1,10 @@
 import { SparkException } from "../../common/errors.ts";
+import type { ListenerBus } from "../../events/listener-bus.ts";
 import { decodeRecords } from "../../records/codec/blocks.ts";
 import type { RecordClasses } from "../../records/classes.ts";
 import type { Block } from "../../records/codec/format.ts";
 import { TRAVEL, type Travel } from "../../common/travel.ts";
-import { type AnyAccumulator, identify } from "../../task/accumulators.ts";
+import { type AnyAccumulator, identify, sumOf } from "../../task/accumulators.ts";
 
 /** Unique in the process, since an executor inside the driver may serve several contexts. */
 let nextAccumulatorId = 0;
@@ -15,7 +16,13 @@ export class Accumulators {
     this.accumulators.delete(id),
   );
 
-  constructor(private readonly classes: RecordClasses) {}
+  /** These are not asked for their value again, since it may be a copy of all that they hold. */
+  private readonly notNumbers = new WeakSet<AnyAccumulator>();
+
+  constructor(
+    private readonly classes: RecordClasses,
+    private readonly bus: ListenerBus,
+  ) {}
 
   register(accumulator: AnyAccumulator, name: string | undefined, site: string): void {
     const id = nextAccumulatorId++;
@@ -32,10 +39,32 @@ export class Accumulators {
     Object.defineProperty(accumulator, TRAVEL, { value: travel });
     this.accumulators.set(id, new WeakRef(accumulator));
     this.forgotten.register(accumulator, id);
+    this.announce(accumulator);
   }
 
   mergeUpdates(blocks: readonly Block[]): void {
     const updates = decodeRecords<[number, AnyAccumulator]>(blocks, this.classes);
-    for (const [id, update] of updates) this.accumulators.get(id)?.deref()?.merge(update);
+    for (const [id, update] of updates) {
+      const accumulator = this.accumulators.get(id)?.deref();
+      accumulator?.merge(update);
+      if (accumulator) this.announce(accumulator);
+    }
+  }
+
+  private announce(accumulator: AnyAccumulator): void {
+    const { id, name } = accumulator;
+    if (name === undefined || this.notNumbers.has(accumulator)) return;
+    const value = sumOf(accumulator) ?? ownValueOf(accumulator);
+    if (typeof value === "number") this.bus.post("onAccumulatorUpdated", { id, name, value });
+    else if (value != null) this.notNumbers.add(accumulator);
+  }
+}
+
+/** The value of a user's own class, which may have none yet and throw. */
+function ownValueOf(accumulator: AnyAccumulator): unknown {
+  try {
+    return accumulator.value;
+  } catch {
+    return undefined;
   }
 }

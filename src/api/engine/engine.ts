@@ -41,7 +41,7 @@ export class Engine {
   readonly control = new JobControl();
   readonly badRecords: PassesByInput = new WeakMap();
   readonly joinKeys = new JoinKeys(this.log.warn);
-  readonly accumulators = new Accumulators(this.functions.classes);
+  readonly accumulators = new Accumulators(this.functions.classes, this.bus);
   readonly startTime = Date.now();
   readonly settings: Settings;
   readonly console: AttachedConsole;

@@ -6,7 +6,7 @@ import { LiveView } from "./live-view.tsx";
 import { layOut } from "./parts.tsx";
 import { StatusBlock } from "./status-block.ts";
 import { SummaryView } from "./summary-view.tsx";
-import { Throughput } from "./throughput.ts";
+import { Throughput } from "../throughput.ts";
 
 const REFRESH_MS = 200;
 

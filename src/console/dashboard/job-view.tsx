@@ -10,7 +10,7 @@ import {
 import { bytes, duration, roughly } from "../quantities.ts";
 import { bar, oneLine, paint, Row, type Cell, type Paint } from "./parts.tsx";
 import type { StageTree, TreeRow } from "./stage-tree.ts";
-import type { Rate, Throughput } from "./throughput.ts";
+import type { Rate, Throughput } from "../throughput.ts";
 
 const MARKS: Record<StageState, { readonly sign: string; readonly colour: Paint }> = {
   pending: { sign: "○", colour: paint.dim },

@@ -3,9 +3,19 @@ import type { ReactElement } from "react";
 import type { StatusStore } from "../../events/status-store.ts";
 import type { ExecutorStatus, StageStatus } from "../../events/status.ts";
 import { recordsRead, sizesOf, totalsOf } from "../../events/totals.ts";
-import { bytes, counted, duration, roughly } from "../quantities.ts";
+import { bytes, counted, duration, roughly, timeLeft } from "../quantities.ts";
 import { columnsFor, JobView, WIDTH_FOR_RATES, type Columns, type Frame } from "./job-view.tsx";
-import { bar, oneLine, paint, Row, Rows, sideBySide, totalFacts, type Cell } from "./parts.tsx";
+import {
+  bar,
+  countFacts,
+  oneLine,
+  paint,
+  Row,
+  Rows,
+  sideBySide,
+  totalFacts,
+  type Cell,
+} from "./parts.tsx";
 import { stageTree } from "./stage-tree.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -26,13 +36,22 @@ export function LiveView({ status, frame, height }: LiveProps): ReactElement {
   const stageIds = new Set(active.flatMap((job) => job.stageIds));
   const stages = status.stages().filter(({ info }) => stageIds.has(info.stageId));
   const executors = status.executors().filter(({ removeTime }) => removeTime === undefined);
+  const totals = totalsOf(stages);
+  const left = Math.max(
+    ...status.activeStages().flatMap((it) => frame.throughput.of(it, frame.now).timeLeft ?? []),
+  );
   const facts = [
     paint.bold(duration(frame.now - (active[0]?.submissionTime ?? frame.now))),
+    ...(left > 0 ? [`${paint.dim("stage:")} ${timeLeft(left)}`] : []),
     ...(active.length > 1 ? [`${active.length} jobs`] : []),
     ...(frame.width < WIDTH_FOR_RATES ? rateFacts(status, frame) : []),
-    ...totalFacts(totalsOf(stages)),
+    ...totalFacts(totals),
   ];
-  const footer = [...sideBySide(facts, frame.width).slice(0, 3), ...latestFailure(stages)];
+  const footer = [
+    ...sideBySide(facts, frame.width).slice(0, 3),
+    ...sideBySide(countFacts(totals, status.accumulators()), frame.width).slice(0, height >> 2),
+    ...latestFailure(stages),
+  ];
 
   // Blank rows and executors are dropped first, so that a short terminal still shows the stages.
   const gap = height >= 12 ? 1 : 0;
@@ -107,7 +126,7 @@ function executorRow(
   if (!task) return <Row key={executorId} label={`${name}  ${paint.dim("idle")}`} cells={[]} />;
 
   const { partitionId, attemptNumber, launchTime } = task.info;
-  const records = recordsRead(sizesOf(task.metrics));
+  const records = task.metrics.recordsDone ?? recordsRead(sizesOf(task.metrics));
   const [time, ...figures] = columns.figures;
   const doing = [
     `stage ${task.stageId}, task ${partitionId}`,

@@ -2,10 +2,11 @@ import { Chalk } from "chalk";
 import { Box, renderToString, Text } from "ink";
 import { stripVTControlCharacters } from "node:util";
 import type { ReactElement, ReactNode } from "react";
+import type { AccumulatorStatus } from "../../events/status.ts";
 import type { Totals } from "../../events/totals.ts";
 import { hasColour } from "../colour.ts";
 import { showControls } from "../control-characters.ts";
-import { bytes, counted } from "../quantities.ts";
+import { bytes, counted, exactly } from "../quantities.ts";
 
 /** ink decides on colour by looking at stdout, but the dashboard is on stderr. */
 export const paint = new Chalk({ level: hasColour(process.stderr) ? 1 : 0 });
@@ -14,6 +15,8 @@ export type Paint = (text: string) => string;
 
 /** Names and messages are cut before ink measures them, as one can be megabytes long. */
 const LONGEST_TEXT = 500;
+
+const MOST_ACCUMULATORS = 12;
 
 /** A user's text as one line, without control characters. */
 export function oneLine(text: string): string {
@@ -85,6 +88,22 @@ export function totalFacts(totals: Totals): string[] {
     size("shuffled", totals.shuffleWriteBytes),
     totals.spilledBytes > 0 ? paint.yellow(spilled) : paint.dim("no spill"),
     totals.outputBytes > 0 && size("wrote", totals.outputBytes),
-    totals.retries > 0 ? paint.yellow(retries) : paint.dim("no retries"),
+    totals.retries > 0
+      ? paint.yellow(retries)
+      : totals.retriedCalls === 0 && paint.dim("no retries"),
+  ].filter((fact) => fact !== false);
+}
+
+/** What the job's own code counts: the calls of `mapAsync`, and the latest named accumulators. */
+export function countFacts(totals: Totals, accumulators: readonly AccumulatorStatus[]): string[] {
+  const { calls, retriedCalls, failedRecords, reusedResults } = totals;
+  return [
+    calls > 0 && counted(calls, "call"),
+    retriedCalls > 0 && paint.yellow(counted(retriedCalls, "call retry", "call retries")),
+    failedRecords > 0 && paint.red(counted(failedRecords, "failed record")),
+    reusedResults > 0 && `${counted(reusedResults, "result")} ${paint.dim("reused")}`,
+    ...accumulators
+      .slice(-MOST_ACCUMULATORS)
+      .map(({ name, value }) => `${paint.dim(oneLine(name))} ${exactly(value)}`),
   ].filter((fact) => fact !== false);
 }

@@ -6,7 +6,7 @@ import type { JobStatus } from "../../events/status.ts";
 import { totalsOf } from "../../events/totals.ts";
 import { counted, duration } from "../quantities.ts";
 import { columnsFor, JobView, type Frame } from "./job-view.tsx";
-import { paint, Rows, sideBySide, totalFacts } from "./parts.tsx";
+import { countFacts, paint, Rows, sideBySide, totalFacts } from "./parts.tsx";
 import { stageTree } from "./stage-tree.ts";
 
 const MOST_JOBS = 3;
@@ -39,6 +39,7 @@ export function SummaryView(props: { status: StatusStore; frame: Frame }): React
     counted(totals.finishedTasks, "task"),
     ...totalFacts(totals),
   ];
+  const counts = countFacts(totals, status.accumulators());
   const trees = shown.map((job) => stageTree(status, job, STAGE_ROWS));
   const columns = columnsFor(trees, frame.width);
   return (
@@ -49,7 +50,7 @@ export function SummaryView(props: { status: StatusStore; frame: Frame }): React
       {jobs.length > shown.length && (
         <Text>{paint.dim(`… ${counted(jobs.length - shown.length, "more job")}`)}</Text>
       )}
-      <Rows rows={sideBySide(facts, frame.width)} />
+      <Rows rows={[facts, counts].flatMap((it) => sideBySide(it, frame.width))} />
       {forgotten.jobs + forgotten.stages > 0 && (
         <Text>{paint.dim("These totals leave out the earliest part of this long run.")}</Text>
       )}

@@ -1,6 +1,7 @@
 /** What a report's page is given: the status store as plain data. */
 import type { RddInfo, StageInfo } from "../../events/events.ts";
 import type {
+  AccumulatorStatus,
   ApplicationStatus,
   CachedRddStatus,
   ExecutorStatus,
@@ -20,6 +21,7 @@ export interface ReportData {
   readonly stages: readonly ReportStage[];
   readonly rdds: readonly ReportRdd[];
   readonly executors: readonly ReportExecutor[];
+  readonly accumulators: readonly AccumulatorStatus[];
   readonly storage: readonly CachedRddStatus[];
   readonly forgotten: { readonly jobs: number; readonly stages: number; readonly tasks: number };
 }

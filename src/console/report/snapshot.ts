@@ -61,6 +61,8 @@ export function reportSummary(
         partitionId: info.partitionId,
       })),
     })),
+    // JSON has no NaN or Infinity.
+    accumulators: status.accumulators().filter(({ value }) => Number.isFinite(value)),
     storage: status.caches.all(),
     forgotten: status.forgotten,
   };

@@ -13,7 +13,7 @@ const BATCH_MS = 100;
 const BATCH_EVENTS = 500;
 
 /** Events of tasks come by the thousand. Others go at once, since the driver may be busy next. */
-const BATCHED = /^on(Task|Block)/;
+const BATCHED = /^on(Task|Block|Accumulator)/;
 
 /**
  * The live report. A thread serves it, so the page answers while the driver computes, costs the

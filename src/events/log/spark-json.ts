@@ -1,5 +1,6 @@
 import { userInfo } from "node:os";
 import type {
+  CallMetrics,
   DriverFailure,
   JobResult,
   RddInfo,
@@ -147,21 +148,33 @@ const OUTPUT = object<TaskMetrics["outputMetrics"]>({
   "Records Written": ["recordsWritten", integer, 0],
 });
 
-const METRICS = object<TaskMetrics>({
-  "Executor Deserialize Time": () => 0,
-  "Executor Run Time": ["executorRunTime", integer, 0],
-  "Result Size": ["resultSize", integer, 0],
-  "JVM GC Time": () => 0,
-  "Result Serialization Time": () => 0,
-  // Spark's pages show a spill only when both its sizes are known.
-  "Memory Bytes Spilled": ({ diskBytesSpilled }) => Math.round(diskBytesSpilled),
-  "Disk Bytes Spilled": ["diskBytesSpilled", integer, 0],
-  "Shuffle Read Metrics": ["shuffleReadMetrics", SHUFFLE_READ],
-  "Shuffle Write Metrics": ["shuffleWriteMetrics", SHUFFLE_WRITE],
-  "Input Metrics": ["inputMetrics", INPUT],
-  "Output Metrics": ["outputMetrics", OUTPUT],
-  "Updated Blocks": () => [],
+const CALLS_FIELD = "Vonk Call Metrics";
+const CALLS = object<CallMetrics>({
+  Calls: ["calls", integer, 0],
+  Retries: ["retries", integer, 0],
+  "Failed Records": ["failedRecords", integer, 0],
+  "Reused Results": ["reusedResults", integer, 0],
 });
+
+const METRICS = object<TaskMetrics>(
+  {
+    "Executor Deserialize Time": () => 0,
+    "Executor Run Time": ["executorRunTime", integer, 0],
+    "Result Size": ["resultSize", integer, 0],
+    "JVM GC Time": () => 0,
+    "Result Serialization Time": () => 0,
+    // Spark's pages show a spill only when both its sizes are known.
+    "Memory Bytes Spilled": ({ diskBytesSpilled }) => Math.round(diskBytesSpilled),
+    "Disk Bytes Spilled": ["diskBytesSpilled", integer, 0],
+    "Shuffle Read Metrics": ["shuffleReadMetrics", SHUFFLE_READ],
+    "Shuffle Write Metrics": ["shuffleWriteMetrics", SHUFFLE_WRITE],
+    "Input Metrics": ["inputMetrics", INPUT],
+    "Output Metrics": ["outputMetrics", OUTPUT],
+    "Updated Blocks": () => [],
+    [CALLS_FIELD]: ({ callMetrics }) => callMetrics && CALLS.write(callMetrics),
+  },
+  (json) => (CALLS_FIELD in json ? { callMetrics: field(json, CALLS_FIELD, CALLS) } : undefined),
+);
 
 const JOB_RESULT = converted<JobResult, JsonObject>(
   anyObject,
@@ -256,6 +269,12 @@ export const LOGGED_EVENTS: { readonly [Name in keyof SparkEvents]?: Codec<Spark
       reason: readReason(field(json, "Task End Reason", anyObject)),
     }),
   ),
+  // vonk's own too. The value is text, as Spark's are, since it may be NaN.
+  onAccumulatorUpdated: object({
+    ID: ["id", integer],
+    Name: ["name", text],
+    Value: ["value", converted<number, string>(text, String, Number)],
+  }),
   onExecutorAdded: object({
     Timestamp: ["time", integer],
     "Executor ID": ["executorId", text],

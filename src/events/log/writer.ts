@@ -26,6 +26,9 @@ import {
 /** The suffix of a log whose run has not ended. */
 const IN_PROGRESS = ".inprogress";
 
+/** These have writers of their own. */
+const HELD_BACK = ["onApplicationEnd", "onAccumulatorUpdated"];
+
 const BUFFER_CHARACTERS = 64 * 1024;
 
 /** As in Spark: settings and error messages are not for every user of the machine. */
@@ -37,13 +40,14 @@ const FILE_MODE = 0o660;
  */
 export function attachEventLog(bus: ListenerBus, dir: string, appId: string): void {
   const file = new LogFile(dir, appId, bus.logger("EventLoggingListener").error);
-  const events = Object.entries(LOGGED_EVENTS).filter(([name]) => name !== "onApplicationEnd");
+  const events = Object.entries(LOGGED_EVENTS).filter(([name]) => !HELD_BACK.includes(name));
   const writers = events.map(([name, codec]) => [
     name,
     (event: never) => file.append(name.slice("on".length), codec.write(event) as object),
   ]);
   const head: SparkListener = { onApplicationStart: (event) => writeHead(file, event) };
-  for (const listener of [head, Object.fromEntries(writers), endWriter(file)]) {
+  const listeners = [head, accumulatorWriter(file), Object.fromEntries(writers), endWriter(file)];
+  for (const listener of listeners) {
     bus.add(redacting(listener, bus.secrets, "file"));
   }
   // Flushed at once, so that the log has every started stage even if the driver is killed.
@@ -53,6 +57,22 @@ export function attachEventLog(bus: ListenerBus, dir: string, appId: string): vo
     onStageSubmitted: flush,
     onJobEnd: flush,
   });
+}
+
+/** Each task updates accumulators, and only their values at the end of a job are kept. */
+function accumulatorWriter(file: LogFile): SparkListener {
+  const latest = new Map<number, SparkEvents["onAccumulatorUpdated"]>();
+  const write = (): void => {
+    for (const event of latest.values()) {
+      file.append("AccumulatorUpdated", LOGGED_EVENTS.onAccumulatorUpdated!.write(event) as object);
+    }
+    latest.clear();
+  };
+  return {
+    onAccumulatorUpdated: (event) => latest.set(event.id, event),
+    onJobEnd: write,
+    onApplicationEnd: write,
+  };
 }
 
 /** A driver can fail after it has stopped its context, and the last line is then written again. */

@@ -33,7 +33,11 @@ export function decompress(
 ): BufferedStream {
   function* pieces(): Generator<Uint8Array> {
     try {
-      yield* codec.decode(new BufferedStream(compressed), name, spares);
+      yield* codec.decode(
+        compressed instanceof BufferedStream ? compressed : new BufferedStream(compressed),
+        name,
+        spares,
+      );
     } catch (error) {
       // A library that cannot be loaded says nothing about the file.
       const isMissing = (error as NodeJS.ErrnoException).code === "MODULE_NOT_FOUND";

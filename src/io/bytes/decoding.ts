@@ -51,6 +51,10 @@ export class BufferedStream implements ByteStream {
 
   constructor(private readonly stream: ByteStream) {}
 
+  get bufferedBytes(): number {
+    return this.pending.length;
+  }
+
   /** The buffered bytes: at least `count`, unless the stream ends before that. */
   peek(count = 1): Buffer {
     const kept = this.pending.length;

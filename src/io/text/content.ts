@@ -1,5 +1,6 @@
 import { type ByteStream, readRange } from "../bytes/bytes.ts";
 import { codecOf, decompress, HEAD_BYTES } from "../bytes/compression.ts";
+import { BufferedStream } from "../bytes/decoding.ts";
 import { refuseBinary, refuseMisnamed } from "../bytes/signatures.ts";
 import { countBytes, type Split } from "../reader.ts";
 import { keepsAscii, needsTranscoding, refuseUnnamedUtf16, transcode } from "./encodings.ts";
@@ -12,6 +13,8 @@ export interface Content {
   readonly isRaw: boolean;
   /** The last position in the stream at which a line of the split may start. */
   readonly lastStart: number;
+  /** The bytes of the source that count as read, but that the decoder has not taken yet. */
+  undecodedBytes(): number;
 }
 
 /**
@@ -27,12 +30,15 @@ export function openContent(split: Split, from = split.start): Content {
   const isRaw = codec === undefined && !isTranscoded;
 
   let start = head;
+  let undecodedBytes = (): number => 0;
   let stream = meteredStream(split, from, isRaw);
   if (codec === undefined) {
     refuseBinary(head, source.name);
     if (keepsAscii(encoding)) refuseMisnamed(head, source.name);
   } else {
-    const decompressed = decompress(codec, stream, source.name, split.spares);
+    const compressed = new BufferedStream(stream);
+    undecodedBytes = () => compressed.bufferedBytes;
+    const decompressed = decompress(codec, compressed, source.name, split.spares);
     start = decompressed.peek(HEAD_BYTES).subarray(0, HEAD_BYTES);
     refuseBinary(start, source.name);
     stream = decompressed;
@@ -40,8 +46,14 @@ export function openContent(split: Split, from = split.start): Content {
   refuseUnnamedUtf16(start, source.name, options);
   const lastStart = isRaw ? Math.min(split.end, source.size - 1) : Infinity;
   return isTranscoded
-    ? { stream: transcode(stream, encoding!), encoding: undefined, isRaw, lastStart }
-    : { stream, encoding, isRaw, lastStart };
+    ? {
+        stream: transcode(stream, encoding!),
+        encoding: undefined,
+        isRaw,
+        lastStart,
+        undecodedBytes,
+      }
+    : { stream, encoding, isRaw, lastStart, undecodedBytes };
 }
 
 function meteredStream(split: Split, from: number, readsAppended: boolean): ByteStream {

@@ -31,6 +31,10 @@ export class Lines implements RecordReader<string> {
   private readonly chunks: LineChunks;
   private readonly encoding: string | undefined;
   private readonly maxLineBytes: number;
+  private readonly undecodedBytes: () => number;
+  /** Where `text` starts and ends, among the bytes that the task has read. */
+  private chunkStart = 0;
+  private chunkEnd: number;
   private isPastSplit = false;
   /** How many of the file's lines come before the split, once that has been asked. */
   private before: number | undefined;
@@ -39,10 +43,14 @@ export class Lines implements RecordReader<string> {
   private carriageReturn = -1;
 
   constructor(private readonly split: Split) {
-    const { stream, encoding, isRaw, lastStart } = openContent(split);
+    const { context } = split;
+    this.chunkEnd = context.metrics.bytesRead;
+    const { stream, encoding, isRaw, lastStart, undecodedBytes } = openContent(split);
+    this.undecodedBytes = undecodedBytes;
+    context.readsAhead?.(() => this.unreadBytes());
     const readBytes = isRaw ? Math.min(CHUNK_BYTES, split.source.size + 1) : CHUNK_BYTES;
     this.encoding = encoding;
-    this.maxLineBytes = Math.min(split.context.maxRecordBytes, constants.MAX_STRING_LENGTH - 2);
+    this.maxLineBytes = Math.min(context.maxRecordBytes, constants.MAX_STRING_LENGTH - 2);
     this.chunks = new LineChunks(stream, split.start, lastStart, this.maxLineBytes, readBytes);
     if (split.start > 0) this.chunks.skipLine();
     this.firstPosition = this.chunks.position;
@@ -93,6 +101,12 @@ export class Lines implements RecordReader<string> {
     );
   }
 
+  private unreadBytes(): number {
+    const { chunkStart, chunkEnd, text } = this;
+    const share = text === "" ? 1 : Math.min(1, this.following / text.length);
+    return this.split.context.metrics.bytesRead - chunkEnd + (chunkEnd - chunkStart) * (1 - share);
+  }
+
   private step(): void {
     const { text, following: start } = this;
     if (this.lineFeed < start) this.lineFeed = indexOrLength(text, "\n", start);
@@ -119,6 +133,8 @@ export class Lines implements RecordReader<string> {
     this.text = text;
     this.ascii = isAscii ? bytes : undefined;
     this.chunkCount++;
+    this.chunkStart = this.chunkEnd;
+    this.chunkEnd = this.split.context.metrics.bytesRead - this.undecodedBytes();
     this.following = position === 0 && text.startsWith("\ufeff") ? 1 : 0;
     this.lineFeed = this.carriageReturn = -1;
     this.isPastSplit = position > this.chunks.end;

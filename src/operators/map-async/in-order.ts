@@ -8,7 +8,14 @@ export const LOOKAHEAD = 8;
 /** How long a failed or stopped task waits for its calls, which could disturb the next task. */
 export const SETTLE_MS = 1000;
 
+export interface CallCounts {
+  started: number;
+  finished: number;
+}
+
 export interface OrderOptions {
+  /** Kept up to date, for the progress bar. */
+  readonly counts?: CallCounts;
   readonly concurrency: number;
   readonly signal: AbortSignal;
   readonly lookahead?: number;
@@ -27,8 +34,10 @@ interface PendingCall {
 export async function* mapInOrder<T>(
   input: Flow<T>,
   f: (record: T) => unknown,
-  { concurrency, signal, lookahead = LOOKAHEAD, settleMs = SETTLE_MS, onStop }: OrderOptions,
+  options: OrderOptions,
 ): AsyncGenerator<Cursor> {
+  const { concurrency, signal, lookahead = LOOKAHEAD, settleMs = SETTLE_MS, onStop } = options;
+  const { counts = { started: 0, finished: 0 } } = options;
   const calls: PendingCall[] = [];
   let running = 0;
   let failure: { readonly error: unknown } | undefined;
@@ -36,6 +45,7 @@ export async function* mapInOrder<T>(
 
   async function run(call: PendingCall, record: T): Promise<void> {
     running++;
+    counts.started++;
     try {
       call.value = await f(record);
       call.isDone = true;
@@ -44,6 +54,7 @@ export async function* mapInOrder<T>(
       onStop?.();
     }
     running--;
+    counts.finished++;
     wake();
   }
 

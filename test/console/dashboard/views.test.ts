@@ -4,7 +4,7 @@ import { createElement } from "react";
 import { layOut } from "../../../src/console/dashboard/parts.tsx";
 import { LiveView } from "../../../src/console/dashboard/live-view.tsx";
 import { SummaryView } from "../../../src/console/dashboard/summary-view.tsx";
-import { Throughput } from "../../../src/console/dashboard/throughput.ts";
+import { Throughput } from "../../../src/console/throughput.ts";
 import { StatusStore } from "../../../src/events/status-store.ts";
 import { ScriptedEvents, stageInfo } from "../../support/scripted-events.ts";
 

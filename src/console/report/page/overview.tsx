@@ -5,7 +5,7 @@ import type { Finding } from "../findings.ts";
 import type { ReportJob } from "../report-data.ts";
 import { Resumption } from "./reuse.tsx";
 import { linkTo, type Run } from "./run.ts";
-import { amount, Badge, ErrorBox, Figures, Size } from "./widgets.tsx";
+import { amount, Badge, callFigures, ErrorBox, Figures, Size } from "./widgets.tsx";
 
 const FINDINGS_AT_FIRST = 4;
 
@@ -14,6 +14,7 @@ const SIGNALS: Readonly<Record<number, string>> = { 129: "SIGHUP", 130: "Ctrl-C"
 
 export function Overview({ run, onFollow }: { run: Run; onFollow?: () => void }): JSX.Element {
   const { application, lastTime, totals, jobs, stages, executors, forgotten, isLive } = run.data;
+  const { accumulators } = run.data;
   const style = { dateStyle: "medium", timeStyle: "medium" } as const;
   const started = new Date(application.startTime).toLocaleString(undefined, style);
   const about = [started, application.sparkProperties["spark.master"], application.appId];
@@ -44,8 +45,18 @@ export function Overview({ run, onFollow }: { run: Run; onFollow?: () => void })
           amount("Shuffled", totals.shuffleWriteBytes, totals.shuffleWriteRecords),
           totals.spilledBytes > 0 && ["Spilled", <Size of={totals.spilledBytes} />, "to disk"],
           totals.outputRecords > 0 && amount("Written", totals.outputBytes, totals.outputRecords),
+          ...callFigures(totals),
         ]}
       />
+      {accumulators.length > 0 && (
+        <p class="accumulators" role="group" aria-label="Accumulators">
+          {accumulators.map(({ id, name, value }) => (
+            <span key={id}>
+              <span class="muted">{name}</span> <b>{exactly(value)}</b>
+            </span>
+          ))}
+        </p>
+      )}
       {forgottenNote(run)}
       <Resumption run={run} />
       {jobs.length > 0 && <Findings run={run} />}

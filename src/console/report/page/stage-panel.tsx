@@ -11,7 +11,17 @@ import { Reuse } from "./reuse.tsx";
 import { linkTo, type Run } from "./run.ts";
 import { FLOWS, sizeColumns } from "./size-columns.tsx";
 import { Timeline } from "./timeline.tsx";
-import { amount, Badge, ErrorBox, Figures, numberColumn, Panel, Size, Table } from "./widgets.tsx";
+import {
+  amount,
+  Badge,
+  callFigures,
+  ErrorBox,
+  Figures,
+  numberColumn,
+  Panel,
+  Size,
+  Table,
+} from "./widgets.tsx";
 import type { Column, Figure } from "./widgets.tsx";
 
 /** A shorter wait for a core is not worth a tile. */
@@ -116,6 +126,7 @@ function Work({ run, stage }: StageProps): JSX.Element {
     ],
     times && ["Typical task", duration(times.typical), `slowest ${duration(times.largest)}`],
     ...flows,
+    ...callFigures(totals),
   ];
   return (
     <>

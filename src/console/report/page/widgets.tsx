@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX, RefObject } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import type { Totals } from "../../../events/totals.ts";
 import { bytes, counted, exactly, roughly } from "../../quantities.ts";
 
 export function Badge({ kind, text = kind }: { kind: string; text?: string }): JSX.Element {
@@ -39,6 +40,16 @@ export function Size({ of }: { of: number }): JSX.Element {
 export function amount(label: string, size: number, records: number): Figure {
   const value = size === 0 && records > 0 ? roughly(records) : <Size of={size} />;
   return [label, value, counted(records, "record")];
+}
+
+/** What the calls of `mapAsync` came to, if it counted any. */
+export function callFigures(totals: Totals): (Figure | false)[] {
+  const { calls, retriedCalls, failedRecords, reusedResults } = totals;
+  return [
+    calls > 0 && ["Calls", exactly(calls), counted(retriedCalls, "retry", "retries")],
+    failedRecords > 0 && ["Failed records", exactly(failedRecords), "in mapAsync"],
+    reusedResults > 0 && ["Reused results", exactly(reusedResults), "with no call"],
+  ];
 }
 
 export function Figures({ items }: { items: readonly (Figure | false)[] }): JSX.Element {

@@ -46,8 +46,12 @@ class ParquetReader implements RecordReader, BatchCursor {
   private end = 0;
   /** How many of the file's rows come before the batch. */
   private rowsBefore = 0;
+  /** The batch's share of the file. */
+  private batchBytes = 0;
 
-  constructor(private readonly split: Split<ParquetInputOptions>) {}
+  constructor(private readonly split: Split<ParquetInputOptions>) {
+    split.context.readsAhead?.(() => this.batchBytes * (1 - this.row / (this.end || 1)));
+  }
 
   next(): unknown {
     if (this.row === this.end && !this.advance()) return END;
@@ -108,6 +112,7 @@ class ParquetReader implements RecordReader, BatchCursor {
           this.rowsBefore = groupStart + row;
           const bytes = Math.min(uncounted, Math.floor((group.bytes * this.end) / group.rows));
           uncounted -= bytes;
+          this.batchBytes = bytes;
           countBytes(context, bytes);
           yield;
         }
