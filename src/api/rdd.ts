@@ -6,7 +6,7 @@ import type {
   ParquetWriteOptions,
   SchemaFor,
 } from "../io/formats/parquet/options.ts";
-import type { WriteOptions } from "../io/options.ts";
+import type { FieldName, WriteOptions } from "../io/options.ts";
 import type { StatCounter } from "../operators/moments.ts";
 import type { Environment, PipeOptions } from "../operators/pipe.ts";
 import { debugString } from "../plan/debug-string.ts";
@@ -910,12 +910,20 @@ export class RDD<out T> {
   // Actions that write files. Nothing appears at the path until all of it is there.
 
   /** Writes a line for each record, in a folder with a file for each partition. A pair is `word,3`. */
-  saveAsTextFile(path: string, options?: WriteOptions): Promise<void> {
+  saveAsTextFile<R = T>(
+    this: RDD<R>,
+    path: string,
+    options?: WriteOptions<NoInfer<FieldName<R>>>,
+  ): Promise<void> {
     return this.#act("saveAsTextFile", saving.save, "text", path, options);
   }
 
   /** Writes each record as a line of JSON. */
-  saveAsJsonLines(path: string, options?: WriteOptions): Promise<void> {
+  saveAsJsonLines<R = T>(
+    this: RDD<R>,
+    path: string,
+    options?: WriteOptions<NoInfer<FieldName<R>>>,
+  ): Promise<void> {
     return this.#act("saveAsJsonLines", saving.save, "jsonLines", path, options);
   }
 
@@ -924,14 +932,19 @@ export class RDD<out T> {
    *
    * @example await rows.saveAsCsv("totals.csv", { singleFile: true })
    */
-  saveAsCsv(path: string, options?: CsvWriteOptions): Promise<void> {
+  saveAsCsv<R = T>(
+    this: RDD<R>,
+    path: string,
+    options?: CsvWriteOptions<NoInfer<FieldName<R>>>,
+  ): Promise<void> {
     return this.#act("saveAsCsv", saving.save, "csv", path, options);
   }
 
   /** Writes objects as Parquet. Columns keep the types of the input, and new ones are inferred. */
-  saveAsParquet<const Schema extends ParquetSchema>(
+  saveAsParquet<const Schema extends ParquetSchema, R = T>(
+    this: RDD<R>,
     path: string,
-    options?: ParquetWriteOptions<Schema & NoInfer<SchemaFor<T, Schema>>>,
+    options?: ParquetWriteOptions<Schema & NoInfer<SchemaFor<T, Schema>>, NoInfer<FieldName<R>>>,
   ): Promise<void> {
     return this.#act("saveAsParquet", saving.save, "parquet", path, options);
   }

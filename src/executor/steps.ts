@@ -70,12 +70,12 @@ async function save(
   task: RunningTask,
 ): Promise<Cursor> {
   const { openPart } = await import("../io/write.ts");
-  const { partitionId, taskId } = task.description;
-  const writer = await openPart(spec, partitionId, taskId, {
+  const writer = await openPart(spec, task.description.partitionId, {
+    workspace: task,
     files: task.host.files,
     metrics: task.metrics.outputMetrics,
     onClose: (release) => task.onClose(release),
   });
   await input.drain({ kind: "add", target: writer, callSite });
-  return cursorOver([writer.close()]);
+  return cursorOver(spec.shuffle === "map" ? writer.pieces!() : [writer.close()]);
 }

@@ -1,4 +1,12 @@
-import { FLAG, oneOf, type OptionRule, type OptionRules, wholeNumberFrom } from "./option-rules.ts";
+import {
+  FLAG,
+  NAMES,
+  oneOf,
+  type OptionRule,
+  type OptionRules,
+  wholeNumberFrom,
+} from "./option-rules.ts";
+import { bytesOf } from "./saving/options.ts";
 import { isKnownEncoding } from "./text/encodings.ts";
 
 /**
@@ -48,13 +56,49 @@ export interface ReadOptions<Raw = unknown, T = Raw> {
   readonly parse?: (record: Raw) => T;
 }
 
-/** How to save an RDD, in any format. */
-export interface WriteOptions {
+/** The names of the properties of records of type `T`, or any name if `T` does not tell them. */
+export type FieldName<T> = (keyof T & string) | OtherFieldName<T>;
+
+type OtherFieldName<T> = unknown extends T
+  ? string
+  : [T] extends [never]
+    ? string
+    : T extends readonly unknown[] | { toJSON(): unknown }
+      ? string
+      : T extends object
+        ? [keyof T] extends [never]
+          ? string
+          : `${Exclude<keyof T, symbol>}`
+        : never;
+
+/** Options that are declared without a type of records suit every RDD. */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
+export type AnyField = any;
+
+/** How to save an RDD, in any format. `Field` is a name of one of the records' properties. */
+export interface WriteOptions<Field extends string = AnyField> {
   /**
    * Replace what is at the path, once the new output is whole. A folder that holds anything but a
-   * job's output is never replaced.
+   * job's output is never replaced. `"partitions"` replaces only the partitions that the job has
+   * records for, and needs `partitionBy`.
    */
-  readonly overwrite?: boolean;
+  readonly overwrite?: boolean | "partitions";
+  /** Add files to the folder at the path. They must fit its format, columns and partitions. */
+  readonly append?: boolean;
+  /**
+   * Put each record in the folder `name=value` for each of these properties, and leave those out of
+   * the files. Readers give them back.
+   *
+   * @example await events.saveAsParquet("events", { partitionBy: ["day"] })
+   */
+  readonly partitionBy?: readonly Field[];
+  /**
+   * Start another file at this size, after compression: bytes, or text such as `"128m"`. A file is
+   * within 10% of it, unless it is the last of its task or partition, or single records are larger.
+   */
+  readonly maxFileSize?: number | string;
+  /** Start another file after this many records. */
+  readonly maxRecordsPerFile?: number;
   /** Write one file at the path, not a folder of parts. The work is still done in parallel. */
   readonly singleFile?: boolean;
   /** Default: none, unless a single file's name ends in `.gz` or `.zst`. */
@@ -98,7 +142,20 @@ export const TEXT_RULES: OptionRules = {
 };
 
 export const WRITE_RULES: OptionRules = {
-  overwrite: FLAG,
+  overwrite: {
+    expected: 'true, false or "partitions"',
+    accepts: (value) => FLAG.accepts(value) || value === "partitions",
+  },
+  append: FLAG,
+  partitionBy: {
+    expected: 'an array of one or more different property names, such as ["day"]',
+    accepts: (value) => NAMES.accepts(value) && !(value as string[]).includes(""),
+  },
+  maxFileSize: {
+    expected: 'a number of bytes, 1 or more, or a size such as "128m"',
+    accepts: (value) => bytesOf(value) !== undefined,
+  },
+  maxRecordsPerFile: wholeNumberFrom(1),
   singleFile: FLAG,
   compression: oneOf("gzip", "zstd"),
 };

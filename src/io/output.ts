@@ -1,92 +1,168 @@
 // The driver's side of saving: turns the winning attempts into final files, and commits them.
+import { basename } from "node:path";
 import { describe } from "../common/describe.ts";
 import { SparkException } from "../common/errors.ts";
-import type { ByteSink } from "./bytes/bytes.ts";
-import { type CommitProtocol, stagedName } from "./commit/commit-protocol.ts";
+import type { CommitProtocol, SaveMode, Settlement } from "./commit/commit-protocol.ts";
+import { type PartitionColumn, summaryText } from "./commit/summary.ts";
 import { encoderFor, type OutputFormat, prepareWrite } from "./formats/table.ts";
 import { attempt, explained } from "./fs/errors.ts";
 import { FileSystems } from "./fs/file-systems.ts";
-import { inside } from "./fs/paths.ts";
-import type { Encoder, OutputOptions, Segment, SourceColumns } from "./writer.ts";
+import { Dataset } from "./saving/dataset.ts";
+import { bytesIn, FileWriter } from "./saving/file-writer.ts";
+import { modeOf } from "./saving/options.ts";
+import { partitionColumns } from "./saving/partition-fields.ts";
+import type {
+  FieldUse,
+  Naming,
+  OutputSpec,
+  WrittenFile,
+  WrittenPart,
+  WrittenRun,
+  WrittenSegment,
+} from "./saving/parts.ts";
+import { type Receipt, Receipts } from "./saving/receipts.ts";
+import type { Encoder, ExistingColumns, OutputOptions } from "./writer.ts";
 
-export type { OutputFormat, OutputOptions };
+export { lastingSpec } from "./saving/parts.ts";
+export type { OutputFormat, OutputOptions, OutputSpec, Receipt, WrittenPart };
 
-export interface OutputSpec {
-  readonly format: OutputFormat;
-  readonly options: OutputOptions;
-  readonly target: string;
-  readonly staging: string;
-  readonly source?: SourceColumns;
-  /** If set, each task gets one `WrittenPart` in place of records, and writes it in this layout. */
-  readonly rewriteTo?: { readonly layout: unknown };
+/** Runs a job whose tasks get these runs as their records, and gives what they wrote, in order. */
+export type Rewrite = (runs: WrittenRun[], spec: OutputSpec) => Promise<WrittenPart[]>;
+
+/** For a save that an earlier run of the job may have made. */
+export interface Resumption {
+  /** Earlier commits whose files go when this one's are added. */
+  readonly replacing?: readonly Receipt[];
+  /** Runs before anything becomes visible. */
+  beforePublish?(receipt: Receipt): void;
 }
-
-/** The segments that one task attempt wrote, as files in the staging folder. */
-export type WrittenPart = readonly {
-  readonly path: string;
-  readonly bytes: number;
-  readonly layout: unknown;
-}[];
-
-/** Runs a job with a task for each part, and gives what they wrote. */
-export type Rewrite = (parts: WrittenPart[], spec: OutputSpec) => Promise<WrittenPart[]>;
 
 /** The driver rewrites this much sooner than it could run a job. */
 const MOST_DRIVER_BYTES = 256 * 1024;
 
 export class OutputCommitter {
+  /** The qualified path. */
+  readonly target: string;
   private readonly protocol: CommitProtocol;
   private readonly options: OutputOptions;
+  private readonly mode: SaveMode;
+  private readonly dataset: Dataset;
+  private readonly receipts: Receipts;
   private readonly doing: string;
+  /** Its staging folder is the protocol's, even if the job's tasks write elsewhere. */
   private spec: OutputSpec | undefined;
+  private keepsFiles = false;
 
-  /** Checks the options and refuses an existing target, before any work is done. */
+  /**
+   * Checks the options and refuses an existing target, before any work is done. `own` gives the
+   * commits of earlier runs of this job, whose output is no obstacle.
+   */
   constructor(
-    call: string,
+    private readonly call: string,
     path: string,
     private readonly format: OutputFormat,
     options: OutputOptions = {},
     private readonly systems = new FileSystems(),
+    own?: (target: string) => readonly Receipt[],
   ) {
     if (typeof path !== "string" || path === "" || path === "-") {
       throw new SparkException(`${call} needs the path to save to, but got ${describe(path)}.`);
     }
     this.options = prepareWrite(call, format, path, options);
-    const { overwrite, singleFile } = this.options;
+    this.target = systems.qualify(path);
+    this.receipts = new Receipts(systems, this.target);
+    this.mode = modeOf(this.options);
+    if (own && this.mode === "new") {
+      systems.of(this.target).restore?.(this.target);
+      if (this.receipts.coverTarget(own(this.target))) this.mode = "overwrite";
+    }
     this.protocol = systems.commitProtocol(path, {
-      mode: overwrite ? "overwrite" : "new",
-      singleFile,
+      mode: this.mode,
+      singleFile: options.singleFile,
     });
+    this.dataset = new Dataset(systems, this.protocol.target, format, this.options, this.adds);
     this.doing = `save to ${this.protocol.target}`;
   }
 
-  begin(source?: SourceColumns): OutputSpec {
-    const { format, options, protocol } = this;
+  /** Whether the save keeps some of what is at the target. */
+  get adds(): boolean {
+    return this.mode === "append" || this.mode === "partitions";
+  }
+
+  /** With `keepIn`, tasks write to that folder, and the commit copies their files and leaves them. */
+  begin(known: Pick<OutputSpec, "source" | "headers"> = {}, keepIn?: string): OutputSpec {
+    const { format, protocol } = this;
+    const { columns: existing, kept } = attempt(this.doing, () => this.dataset.survey());
+    const options = { ...this.options, compression: this.options.compression ?? kept?.compression };
+    const naming: Naming = {
+      firstNumber: this.mode === "append" && kept ? kept.lastNumber + 1 : 0,
+      id: this.adds ? crypto.randomUUID() : undefined,
+    };
     const staging = attempt(this.doing, () => protocol.setupJob());
-    return (this.spec = { format, options, target: protocol.target, staging, source });
+    const hasChecksums = (this.keepsFiles = keepIn !== undefined);
+    const { target } = protocol;
+    this.spec = { ...known, format, options, target, staging, existing, naming, hasChecksums };
+    return keepIn === undefined ? this.spec : { ...this.spec, staging: keepIn, naming: undefined };
+  }
+
+  /** Throws if the columns that the options give cannot lie beside the existing ones. */
+  async checkOptions(): Promise<void> {
+    const { existing } = this.runningSpec();
+    // Files that will be replaced do not count, and which those are is not known yet.
+    if (existing === undefined || this.mode === "partitions" || this.keepsFiles) return;
+    const encoder = await this.encoderBeside(existing);
+    encoder.checkFits?.(encoder.unify([]), existing);
+  }
+
+  /** Whether that commit ran to its end, and its files are as it left them. */
+  isPublished(receipt: Receipt): boolean {
+    return this.receipts.isPublished(receipt, !this.adds);
   }
 
   /** `written` has the winning attempt of each partition, in their order. Returns a notice for the user. */
-  async commit(written: readonly WrittenPart[], rewrite?: Rewrite): Promise<string | undefined> {
-    const { staging, source } = this.runningSpec();
+  async commit(
+    written: readonly WrittenPart[],
+    rewrite?: Rewrite,
+    resumption: Resumption = {},
+  ): Promise<string | undefined> {
+    const spec = this.runningSpec();
     try {
-      const encoder = await encoderFor(this.format, { ...this.options, source });
-      const layouts = written.flat().map(({ layout }) => layout);
+      // Another save may have come first.
+      const survey = this.dataset.survey();
+      const existing = survey.columns ?? spec.existing;
+      const encoder = await this.encoderBeside(existing);
+      const files = new FileWriter({ ...spec, existing }, encoder, this.systems);
+      let runs = written.flatMap((part) => part.runs);
+      if (survey.kept) runs = runs.filter(({ records }) => records > 0);
+      // Fields keep the order of their first appearance, whichever task gathered the records.
+      runs.sort((a, b) => a.place.task - b.place.task);
+      const layouts = runs.flatMap((run) => run.files.flat()).map(({ layout }) => layout);
       const shared = encoder.unify(layouts);
-      const parts = rewrite ? await this.conform(written, encoder, shared, rewrite) : written;
-      const fileOf = (segments: WrittenPart): string =>
-        segments.length === 1 && encoder.isFinal(segments[0].layout, shared)
-          ? segments[0].path
-          : this.stage(staging, (sink) => encoder.merge(this.consume(segments), shared, sink));
-      if (this.options.singleFile) this.protocol.commitJob(fileOf(parts.flat()));
-      else {
-        const files = new Map<string, string>();
-        for (const [partition, part] of parts.entries()) {
-          const name = `part-${String(partition).padStart(5, "0")}${encoder.extension}`;
-          files.set(name, fileOf(part));
+      const uses = written.flatMap((part) => part.fields ?? []);
+      const settle = (): Settlement => this.settle(files, shared, runs, uses, resumption);
+      const announce = (staged: ReadonlyMap<string, WrittenSegment>): void =>
+        resumption.beforePublish?.(this.receiptOf(staged));
+
+      if (spec.options.singleFile) {
+        const layout = encoder.joinable?.(shared) ?? shared;
+        const segments = (await this.conform(runs, files, layout, rewrite)).flatMap((it) =>
+          it.files.flat(),
+        );
+        const file = this.finalFile(files, segments, shared, basename(this.target));
+        settle();
+        announce(new Map([["", file]]));
+        this.protocol.commitJob(file.path);
+      } else {
+        const staged = new Map<string, WrittenSegment>();
+        for (const { place, files: own } of await this.conform(runs, files, shared, rewrite)) {
+          for (const [index, segments] of own.entries()) {
+            const name = files.nameOf(place, index)!;
+            staged.set(name, this.finalFile(files, segments, shared, name));
+          }
         }
-        const summary = encoder.noteOf?.(shared) ?? "";
-        this.protocol.commitJob({ files, settle: () => ({ summary, replaced: [] }) });
+        announce(staged);
+        const paths = new Map([...staged].map(([name, { path }]) => [name, path]));
+        this.protocol.commitJob({ files: paths, settle });
       }
       return encoder.noticeOf?.(layouts);
     } catch (error) {
@@ -111,64 +187,123 @@ export class OutputCommitter {
     throw new SparkException(`Cannot ${this.doing}: it was cancelled.`);
   }
 
-  /** Has tasks bring the parts to the shared layout, so that the driver need only move or join them. */
-  private async conform(
-    parts: readonly WrittenPart[],
-    encoder: Encoder,
+  private encoderBeside(existing: ExistingColumns | undefined): Promise<Encoder> {
+    const { options, source } = this.runningSpec();
+    return encoderFor(this.format, { ...options, source, existing });
+  }
+
+  /** Checks the new files against those that stay, and says which go. */
+  private settle(
+    files: FileWriter,
     shared: unknown,
-    rewrite: Rewrite,
-  ): Promise<readonly WrittenPart[]> {
+    runs: readonly WrittenRun[],
+    uses: readonly FieldUse[],
+    { replacing = [] }: Resumption,
+  ): Settlement {
+    const { encoder } = files;
+    const { partitionBy } = this.options;
+    const { target } = this.protocol;
+    const leaving = new Set(this.adds ? this.receipts.remainsOf(replacing) : []);
+    if (this.mode === "partitions") {
+      const names = runs.map(({ place }) => files.nameOf(place, 0)!);
+      const old = this.dataset.filesBeside(names, partitionColumns(partitionBy!, uses));
+      for (const name of old) leaving.add(name);
+    }
+    const { columns, kept, obsolete } = this.dataset.survey(leaving);
+    let summary = kept?.summary ?? {};
+    if (runs.length > 0 || !kept) {
+      const own = encoder.summaryOf?.(shared) ?? {};
+      if (kept && own.header !== summary.header)
+        throw otherHeader(this.call, target, summary.header !== false);
+      if (columns) encoder.checkFits?.(shared, columns);
+      summary = { ...own, columns: kept ? summary.columns : own.columns };
+    }
+    let fields: PartitionColumn[] | undefined;
+    if (partitionBy) {
+      const unused = partitionBy.find((name) => !uses.some((use) => use.name === name));
+      if (unused && runs.length > 0 && !kept) throw noSuchField(this.call, unused);
+      const old = kept && {
+        folder: target,
+        columns: kept.summary.partitionBy ?? [],
+        fields: kept.fields,
+      };
+      fields = partitionColumns(partitionBy, uses, old);
+    }
+    const replaced = [...new Set([...leaving, ...obsolete])];
+    return { summary: summaryText({ ...summary, partitionBy: fields }), replaced };
+  }
+
+  /** Brings the files to one layout, so that the driver need only move or join them. */
+  private async conform(
+    runs: readonly WrittenRun[],
+    files: FileWriter,
+    layout: unknown,
+    rewrite: Rewrite | undefined,
+  ): Promise<readonly WrittenRun[]> {
     const { singleFile } = this.options;
-    const layout = singleFile && encoder.joinable ? encoder.joinable(shared) : shared;
-    const stale = parts.filter(
-      (part) =>
-        (part.length > 1 && !singleFile) ||
-        part.some((segment) => segment.bytes > 0 && !encoder.isFinal(segment.layout, layout)),
-    );
-    const segments = stale.flat();
-    if (segments.reduce((sum, { bytes }) => sum + bytes, 0) <= MOST_DRIVER_BYTES) return parts;
-    const rewritten = await rewrite(stale, { ...this.runningSpec(), rewriteTo: { layout } });
+    const isStale = (file: WrittenFile): boolean =>
+      (file.length > 1 && !singleFile) ||
+      file.some((it) => it.bytes > 0 && !files.encoder.isFinal(it.layout, layout));
+    const stale = runs.filter((run) => run.files.some(isStale));
+    const isLittle = bytesIn(stale.flatMap((run) => run.files.flat())) <= MOST_DRIVER_BYTES;
+    let rewritten: WrittenRun[];
+    if (rewrite && !isLittle) {
+      const parts = await rewrite(stale, { ...files.spec, rewriteTo: { layout } });
+      rewritten = parts.flatMap((part) => part.runs);
+    } else if (singleFile) return runs;
+    else rewritten = stale.map((run) => files.rewrite(run, layout));
+    this.runningSpec();
+
     // Not before now, as a task may have been tried again.
-    for (const { path } of segments) this.systems.of(path).remove(path);
-    const replacements = new Map(stale.map((part, index) => [part, rewritten[index]]));
-    return parts.map((part) => replacements.get(part) ?? part);
+    const used = new Set(rewritten.flatMap((run) => run.files.flat()).map(({ path }) => path));
+    for (const segment of stale.flatMap((run) => run.files.flat())) {
+      if (!used.has(segment.path)) this.discard(segment);
+    }
+    const replacements = new Map(stale.map((run, index) => [run, rewritten[index]]));
+    return runs.map((run) => replacements.get(run) ?? run);
   }
 
-  /** Writes a new file in the staging folder, and returns its path. */
-  private stage(staging: string, write: (sink: ByteSink) => void): string {
-    const path = inside(staging, stagedName("merged"));
-    const sink = this.systems.openSink(path, this.doing);
-    try {
-      write(sink);
-    } finally {
-      sink.close();
-    }
-    return path;
+  private finalFile(
+    files: FileWriter,
+    segments: WrittenFile,
+    shared: unknown,
+    name?: string,
+  ): WrittenSegment {
+    const [first] = segments;
+    const isFinal = segments.length === 1 && files.encoder.isFinal(first.layout, shared);
+    if (isFinal) return first.isKept ? files.copy(first, name) : first;
+    // Each segment is deleted once it is read, so that the output is never on disk twice.
+    return files.merge(segments, shared, name, (segment) => this.discard(segment))[0];
   }
 
-  /** Deletes each segment once it is read, so that the output is never on disk twice. */
-  private *consume(segments: WrittenPart): Generator<Segment> {
-    for (const segment of segments) {
-      yield* openSegments([segment], this.systems, this.doing);
-      this.systems.of(segment.path).remove(segment.path);
-    }
+  private discard({ path, isKept }: WrittenSegment): void {
+    if (!isKept) this.systems.of(path).remove(path);
+  }
+
+  private receiptOf(staged: ReadonlyMap<string, WrittenSegment>): Receipt {
+    const nameOf = (name: string): string => (name && this.protocol.publishedName?.(name)) || name;
+    const files = [...staged].map(([name, { bytes, checksum }]) => ({
+      name: nameOf(name),
+      bytes,
+      checksum,
+    }));
+    return { files };
   }
 }
 
-/** Opens each segment in turn. */
-export function* openSegments(
-  segments: WrittenPart,
-  systems: FileSystems,
-  doing: string,
-): Generator<Segment> {
-  for (const { path, layout } of segments) {
-    const status = systems.of(path).stat(path);
-    if (!status) throw new SparkException(`Cannot ${doing}: ${path} was removed.`);
-    const source = systems.openSource({ path, ...status });
-    try {
-      yield { source, layout };
-    } finally {
-      source.close();
-    }
-  }
+function otherHeader(call: string, target: string, hasHeader: boolean): SparkException {
+  const fix = hasHeader
+    ? "Leave out { header: false }, and name the columns"
+    : "Pass { header: false }";
+  return new SparkException(
+    `${call}: the files in ${target} have ${hasHeader ? "a" : "no"} header, and the new ones ` +
+      `would have ${hasHeader ? "none" : "one"}. ${fix}.`,
+  );
+}
+
+function noSuchField(call: string, name: string): SparkException {
+  return new SparkException(
+    `${call}: no record has the property ${describe(name)}, which partitionBy names. Check its ` +
+      "spelling, or set it to null in the records.",
+  );
 }

@@ -1,21 +1,23 @@
 // The executor's side of saving: one task attempt writes its records into the staging folder.
-import type { ByteSink } from "./bytes/bytes.ts";
-import { stagedName } from "./commit/commit-protocol.ts";
-import type { Closable } from "./fs/file-system.ts";
-import { FileSystems } from "./fs/file-systems.ts";
 import { encoderFor } from "./formats/table.ts";
-import { openSegments, type OutputSpec, type WrittenPart } from "./output.ts";
-import { inside } from "./fs/paths.ts";
+import { FileSystems } from "./fs/file-systems.ts";
+import { FileWriter, type Metrics, RunWriter } from "./saving/file-writer.ts";
+import type { Workspace } from "./saving/partitioned.ts";
+import type { OutputSpec, WrittenPart, WrittenRun } from "./saving/parts.ts";
 
 export interface PartWriter {
   add(record: unknown): void;
   close(): WrittenPart;
+  /** On the map side of a shuffle, this ends the task in place of `close`, and gives its records. */
+  pieces?(): Iterable<unknown>;
 }
 
 export interface WriteContext {
   /** By default, this machine's. */
   readonly files?: FileSystems;
-  readonly metrics: { bytesWritten: number; recordsWritten: number };
+  readonly metrics: Metrics;
+  /** Needed for `partitionBy`. */
+  readonly workspace?: Workspace;
   /** `release` runs when the task ends, however it ends. */
   onClose(release: () => void): void;
 }
@@ -23,52 +25,27 @@ export interface WriteContext {
 export async function openPart(
   spec: OutputSpec,
   partition: number,
-  taskId: number,
   context: WriteContext,
 ): Promise<PartWriter> {
-  const { metrics, files: systems = new FileSystems() } = context;
-  const doing = `save to ${spec.target}`;
-  const segments: { path: string; bytes: number }[] = [];
-  let file: Closable<ByteSink> | undefined;
-  context.onClose(() => file?.close());
+  const { options, source, existing, rewriteTo } = spec;
+  const encoder = await encoderFor(spec.format, { ...options, source, existing });
+  const files = new FileWriter(spec, encoder, context.files ?? new FileSystems(), context.metrics);
+  context.onClose(() => files.abort());
 
-  const nextSegment = (): ByteSink => {
-    file?.close();
-    const path = inside(spec.staging, stagedName(`attempt-${partition}-${taskId}`));
-    const sink = (file = systems.openSink(path, doing));
-    const segment = { path, bytes: 0 };
-    segments.push(segment);
+  if (rewriteTo !== undefined) {
+    const runs: WrittenRun[] = [];
     return {
-      write(bytes) {
-        sink.write(bytes);
-        segment.bytes += bytes.length;
-        metrics.bytesWritten += bytes.length;
-      },
-    };
-  };
-  const written = (layouts: unknown[]): WrittenPart => {
-    file?.close();
-    return layouts.map((layout, index) => ({ ...segments[index], layout }));
-  };
-
-  const encoder = await encoderFor(spec.format, { ...spec.options, source: spec.source });
-  if (spec.rewriteTo !== undefined) {
-    const { layout } = spec.rewriteTo;
-    let part: WrittenPart = [];
-    return {
-      add: (record) => (part = record as WrittenPart),
-      close() {
-        encoder.merge(openSegments(part, systems, doing), layout, nextSegment());
-        return written([layout]);
-      },
+      add: (run) => void runs.push(files.rewrite(run as WrittenRun, rewriteTo.layout)),
+      close: () => ({ runs }),
     };
   }
-  const writer = encoder.open(nextSegment);
-  return {
-    add(record) {
-      writer.add(record);
-      metrics.recordsWritten++;
-    },
-    close: () => written(writer.finish()),
-  };
+  if (options.partitionBy !== undefined) {
+    const { PartitionSorter, PieceWriter } = await import("./saving/partitioned.ts");
+    const workspace = context.workspace!;
+    return spec.shuffle === "reduce"
+      ? new PieceWriter(files, workspace.classes)
+      : new PartitionSorter(files, partition, workspace);
+  }
+  const run = new RunWriter(files, { task: partition, folder: "", mark: "" });
+  return { add: (record) => run.add(record), close: () => ({ runs: [run.close()] }) };
 }

@@ -104,6 +104,7 @@ describe("the manual's TypeScript", () => {
     "docs/files.md": [{ writes: ["totals.csv", "country,total\nnl,5.5\n"] }],
     "docs/datasets.md": [{ prints: ["NL,1"] }, { then: "return sundays", prints: ["{"] }],
     "docs/saving.md": [
+      { then: `return sc.parquet("events").map((it) => it.day)`, prints: ["2026-03-01"] },
       {
         then: `return sc.parquet("orders.parquet").map((it) => [it.id, it.tags])`,
         prints: [`1,["a"]`],

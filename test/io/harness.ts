@@ -44,6 +44,8 @@ export class Task implements ReadContext {
   readonly metrics = { bytesRead: 0, recordsRead: 0, bytesWritten: 0, recordsWritten: 0 };
   readonly warnings = new Map<string, string>();
   readonly skips: string[] = [];
+  /** Enough for plain records, which stay in memory. */
+  readonly workspace: any = { classes: {}, writeBufferBytes: Infinity };
   private readonly releases: (() => void)[] = [];
 
   constructor(readonly maxRecordBytes = 2 ** 28) {}
@@ -172,12 +174,10 @@ export async function read(
   return records;
 }
 
-let taskCount = 0;
-
 export async function writePart(spec: OutputSpec, partition: number, records: Iterable<unknown>) {
   const task = new Task();
   try {
-    const writer = await openPart(spec, partition, taskCount++, task);
+    const writer = await openPart(spec, partition, task);
     for (const record of records) writer.add(record);
     // It reaches the driver as a copy.
     return structuredClone(await writer.close());

@@ -6,40 +6,10 @@ import { gunzipSync } from "node:zlib";
 import { OutputCommitter } from "../../src/io/output.ts";
 import { SparkException } from "../../src/common/errors.ts";
 import { tempFolder, writeFiles } from "../support/command.ts";
+import { withFailingCall } from "./failing-calls.ts";
 import { read, refusal, save, writePart } from "./harness.ts";
 
 const OLD_OUTPUT = { "out/part-00000": "old\n", "out/part-00007": "older\n", "out/_SUCCESS": "" };
-
-/** Runs `work` while the nth call that changes the disk fails as on a full one. */
-async function withFailingCall(nth: number, work: () => Promise<unknown>) {
-  const names = [
-    "mkdirSync",
-    "mkdtempSync",
-    "openSync",
-    "renameSync",
-    "writeSync",
-    "writeFileSync",
-  ];
-  const originals = names.map((name) => [name, (fs as any)[name]]);
-  let calls = 0;
-  for (const [name, original] of originals) {
-    (fs as any)[name] = (...args: unknown[]) => {
-      if (++calls !== nth) return original(...args);
-      throw Object.assign(new Error("no space left on device"), { code: "ENOSPC" });
-    };
-  }
-  syncBuiltinESMExports();
-  try {
-    const error = await work().then(
-      () => undefined,
-      (error) => error,
-    );
-    return { error, metFault: calls >= nth };
-  } finally {
-    Object.assign(fs, Object.fromEntries(originals));
-    syncBuiltinESMExports();
-  }
-}
 
 describe("the output committer", () => {
   it("lays parts out as Spark does, in folders that it makes", async () => {

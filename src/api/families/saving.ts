@@ -1,14 +1,23 @@
 /** The action behind every `saveAs` method. */
 import { sourceTypes } from "../../io/formats/source-types.ts";
 import type { OutputFormat } from "../../io/formats/table.ts";
-import { OutputCommitter, type OutputOptions, type WrittenPart } from "../../io/output.ts";
+import {
+  OutputCommitter,
+  type OutputOptions,
+  type OutputSpec,
+  type WrittenPart,
+} from "../../io/output.ts";
 import type { Lineage } from "../../plan/lineage.ts";
 import { steps } from "../../plan/steps.ts";
 import { isNumbered } from "../../records/column-order.ts";
-import type { Action } from "../engine/action.ts";
+import type { Action, PreparedJob } from "../engine/action.ts";
 import type { Engine } from "../engine/engine.ts";
 import { savedColumns } from "../saved-types/lineage.ts";
+import { partitionBy } from "./partitioning.ts";
 import { parallelize } from "./sources.ts";
+
+/** Beyond this, a task rewrites the files of several. */
+const MOST_REWRITE_TASKS = 64;
 
 export async function save(
   action: Action,
@@ -27,16 +36,32 @@ export async function save(
     // Parquet has types, and orders its columns itself. Other formats need only the names' order.
     const source = format === "parquet" ? savedColumns(engine, lineage) : undefined;
     const headers = source ? [] : numberedHeaders(engine, lineage);
-    const ordering = headers.length > 0 ? [steps.made("map", "inColumnOrder", headers)] : [];
-    const job = action.prepare(lineage, [...ordering, steps.save(committer.begin(source))]);
-    const notice = await committer.commit(await job.results<WrittenPart>(), (parts, spec) =>
-      action.prepare(parallelize(call, parts, parts.length), [steps.save(spec)]).results(),
-    );
+    const spec = committer.begin({ source, headers });
+    const job = prepareSave(action, lineage, spec);
+    if (spec.existing) await committer.checkOptions();
+    const notice = await committer.commit(await job.results<WrittenPart>(), (runs, rewriting) => {
+      const slices = parallelize(call, runs, Math.min(runs.length, MOST_REWRITE_TASKS));
+      return action.prepare(slices, [steps.save(rewriting)]).results();
+    });
     if (notice !== undefined) engine.log.warn(`${site}: ${notice}.`);
   } finally {
     abort();
     engine.cleanUps.delete(abort);
   }
+}
+
+function prepareSave(action: Action, lineage: Lineage, spec: OutputSpec): PreparedJob {
+  const { call } = action;
+  const { headers = [], options } = spec;
+  if (options.partitionBy === undefined) {
+    const ordering = headers.length > 0 ? [steps.made("map", "inColumnOrder", [...headers])] : [];
+    return action.prepare(lineage, [...ordering, steps.save(spec)]);
+  }
+  if (lineage.numPartitions <= 1) return action.prepare(lineage, [steps.save(spec)]);
+  const pieces = call.narrow(lineage, [steps.save({ ...spec, shuffle: "map" })]);
+  const writers = Math.max(lineage.numPartitions, call.engine.backend.defaultParallelism);
+  const sorted = partitionBy(call, pieces, writers, { kind: "sort", ascending: true });
+  return action.prepare(sorted, [steps.save({ ...spec, shuffle: "reduce" })]);
 }
 
 /** The inputs' headers that have names such as `2024`, which JavaScript lists out of order. */

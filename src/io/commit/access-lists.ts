@@ -13,7 +13,12 @@ export function accessListsOf(path: string): Map<string, string> {
     maxBuffer: Infinity,
   });
   const blocks = (stdout ?? "").matchAll(/^# file: [^/\n]*\/?(.*)\n(?:#.*\n)*((?:.+\n)+)/gm);
-  return new Map([...blocks].map(([, name, list]) => [name, list]));
+  return new Map([...blocks].map(([, name, list]) => [unescaped(name), list]));
+}
+
+/** getfacl writes some characters as a backslash and three octal digits. */
+function unescaped(name: string): string {
+  return name.replace(/\\([0-7]{3})/g, (_, digits) => String.fromCharCode(parseInt(digits, 8)));
 }
 
 /** In the mode of a file with a list, the group bits are the mask. This puts in the group's rights. */

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { SparkException } from "../../common/errors.ts";
-import type { FileSystem } from "../fs/file-system.ts";
 import { inside, parentOf } from "../fs/paths.ts";
+import { isPartitionFolder } from "../partitions/folder-names.ts";
 
 /** What a save does to existing output: refuses it, replaces it or some partitions, or adds to it. */
 export type SaveMode = "new" | "overwrite" | "partitions" | "append";
@@ -21,6 +21,8 @@ export interface CommitProtocol {
   setupJob(): string;
   /** Checks the target again, since the job may have run for hours, and publishes the output. */
   commitJob(output: StagedOutput): void;
+  /** The name that a file will have in the output, in a store that changes names. */
+  publishedName?(name: string): string;
   /** Removes all that is not committed. It runs after every job, and may run in an exit handler. */
   cleanupJob(): void;
 }
@@ -41,7 +43,7 @@ export interface StagedFolder {
 export interface Settlement {
   /** The content of `_SUCCESS`. The save is committed once that file has it. */
   readonly summary: string;
-  /** The names of the old files to remove, in the mode "partitions". */
+  /** The names of the old files to remove, in the modes that keep the others. */
   readonly replaced: readonly string[];
 }
 
@@ -52,7 +54,6 @@ export const LOCK_PREFIX = ".vonk-commit-";
 /** What vonk, Spark and Hadoop leave in an output folder, and what a file manager adds to it. */
 const JOB_OUTPUT =
   /^(\.?(_SUCCESS|part-([mr]-)?\d{5,}(-c\d+)?(-[\da-f-]{36,}(.c\d+)?)?(-empty(_\d+)+)?(\.(txt|csv|tsv|jsonl?|parquet|gz|snappy|zstd?))*)(\.crc)?|\.DS_Store)$/;
-const PARTITION_FOLDER = /^[^=]+=/;
 const WAITING_DEPTH = 10;
 
 /**
@@ -72,24 +73,36 @@ export function stagedName(label: string): string {
   return `_${label}-${crypto.randomUUID()}`;
 }
 
-/** For a store that can rename: moves the output into the waiting folder, and returns its path. */
+/** Where a store that can rename gathers the output. */
+export function outputIn(staging: string): string {
+  return inside(waitingFolder(staging), "_output");
+}
+
+/** Moves the output to `outputIn(staging)`. `makeFolder` is called for a folder after its parent. */
 export function gather(
   staging: string,
-  output: string | ReadonlyMap<string, string>,
+  output: StagedOutput,
   makeFolder: (path: string) => void,
   rename: (from: string, to: string) => void,
-): string {
-  const path = inside(waitingFolder(staging), "_output");
-  makeFolder(typeof output === "string" ? waitingFolder(staging) : path);
-  if (typeof output === "string") rename(output, path);
-  else for (const [name, staged] of output) rename(staged, inside(path, name));
-  return path;
+): void {
+  const top = outputIn(staging);
+  if (typeof output === "string") return rename(output, top);
+  makeFolder(top);
+  const made = new Set<string>();
+  for (const [name, staged] of output.files) {
+    for (let end = name.indexOf("/"); end >= 0; end = name.indexOf("/", end + 1)) {
+      const folder = name.slice(0, end);
+      if (!made.has(folder)) makeFolder(inside(top, folder));
+      made.add(folder);
+    }
+    rename(staged, inside(top, name));
+  }
 }
 
 export function alreadyExists(target: string, isFolder: boolean): SparkException {
   return new SparkException(
     `Output ${isFolder ? "directory" : "file"} ${target} already exists. ` +
-      "Choose another path, or pass { overwrite: true }.",
+      `Choose another path, or pass { overwrite: true }${isFolder ? " or { append: true }" : ""}.`,
   );
 }
 
@@ -100,23 +113,32 @@ export function isCommitTrace(name: string): boolean {
 
 /** The folder above the `name=value` folders that a path ends in. */
 export function datasetRoot(path: string): string {
-  while (PARTITION_FOLDER.test(basename(path)) && parentOf(path) !== path) path = parentOf(path);
+  while (isPartitionFolder(basename(path)) && parentOf(path) !== path) path = parentOf(path);
   return path;
+}
+
+export function cannotAddToFile(target: string): SparkException {
+  return new SparkException(
+    `Cannot add to ${target}: it is a single file, not a folder of parts. Choose another path.`,
+  );
 }
 
 export function isJobOutput(fileName: string): boolean {
   return JOB_OUTPUT.test(fileName);
 }
 
+interface Lister {
+  list(folder: string): readonly { name: string; isFolder: boolean; isCycle?: boolean }[];
+}
+
 /** The names of all files in a folder and its partitions. Throws if one is not a job's output. */
-export function jobOutputIn(system: Pick<FileSystem, "list">, target: string): string[] {
+export function jobOutputIn(system: Lister, target: string): string[] {
   const names: string[] = [];
   const folders = [""];
   for (const folder of folders) {
     for (const { name, isFolder, isCycle } of system.list(inside(target, folder))) {
       if (!isFolder && isJobOutput(name)) names.push(folder + name);
-      else if (isFolder && !isCycle && PARTITION_FOLDER.test(name))
-        folders.push(`${folder}${name}/`);
+      else if (isFolder && !isCycle && isPartitionFolder(name)) folders.push(`${folder}${name}/`);
       else throw notJobOutput(target, folder + name);
     }
   }
@@ -124,6 +146,12 @@ export function jobOutputIn(system: Pick<FileSystem, "list">, target: string): s
 }
 
 export function notJobOutput(target: string, name: string): SparkException {
+  if (isCommitTrace(basename(name))) {
+    return new SparkException(
+      `Will not overwrite ${target}: another save is writing to it, in ${name}. ` +
+        "Try again when that job has ended, or remove that folder if it has.",
+    );
+  }
   return new SparkException(
     `Will not overwrite ${target}: it holds ${name}, which is not a job's output. ` +
       "Choose another path, or remove the folder yourself.",

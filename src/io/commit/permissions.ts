@@ -3,12 +3,13 @@ import {
   chmodSync,
   chownSync,
   copyFileSync,
+  existsSync,
   readdirSync,
   renameSync,
   type Stats,
   statSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import {
   accessListsOf,
   modeWithoutList,
@@ -17,6 +18,7 @@ import {
 } from "./access-lists.ts";
 import { orElse } from "../fs/errors.ts";
 import { isHidden } from "../fs/paths.ts";
+import { isPartitionFolder } from "../partitions/folder-names.ts";
 
 type Permissions = Pick<Stats, "mode" | "uid" | "gid"> & { readonly accessList?: string };
 
@@ -24,9 +26,13 @@ const READ = 0o444;
 const SEARCH = 0o111;
 const GROUP = 0o070;
 const SET_GROUP_ID = 0o2000;
+const SAMPLED_FOLDERS = 4;
 
-/** `old` and `fresh` are each a file or a folder of files. No one gains access to the data. */
-export function copyPermissions(old: string, fresh: string): void {
+/**
+ * `old` and `fresh` are each a file or a folder of files and partitions. No one gains access to the
+ * data. With `isAdded`, the old files stay, and only a sample of them is looked at.
+ */
+export function copyPermissions(old: string, fresh: string, isAdded = false): void {
   const stats = statSync(old, { throwIfNoEntry: false });
   // Windows has no modes. There, new files inherit the access list of the folder above.
   if (stats === undefined || process.platform === "win32") return;
@@ -36,38 +42,86 @@ export function copyPermissions(old: string, fresh: string): void {
     return { mode: accessList ? modeWithoutList(mode, accessList) : mode, uid, gid, accessList };
   };
   const replaced = withList("", stats);
-  const oldFiles = new Map(
-    [...(stats.isDirectory() ? filesIn(old) : [])].map(([name, it]) => [name, withList(name, it)]),
-  );
-  const part = stats.isDirectory() ? strictestPart(oldFiles) : replaced;
+  const models: Tree = { files: new Map(), folders: new Map(), partsIn: new Map() };
+  if (stats.isDirectory()) collect(old, "", models, withList, isAdded ? fresh : undefined);
+  const part = stats.isDirectory() ? strictest([...models.partsIn.values()].flat()) : replaced;
+  const partition = strictest([...models.folders.values()]);
   // The new files may have inherited an access list from the folder above.
   removeAccessLists(fresh);
   const created = statSync(fresh);
 
   if (!created.isDirectory()) {
-    return apply(fresh, stats.isDirectory() ? seenThrough(replaced, part ?? created) : replaced);
-  }
-  for (const [name, file] of filesIn(fresh)) {
-    const gid = replaced.mode & SET_GROUP_ID ? replaced.gid : file.gid;
-    apply(join(fresh, name), oldFiles.get(name) ?? part ?? { ...file, uid: replaced.uid, gid });
+    const entrance = strictest([replaced, ...models.folders.values()])!;
+    return apply(fresh, stats.isDirectory() ? seenThrough(entrance, part ?? created) : replaced);
   }
   const searchable = 0o700 | (replaced.mode & 0o777) | ((replaced.mode & READ) >> 2);
-  apply(
-    fresh,
-    stats.isDirectory() ? replaced : { ...replaced, mode: searchable, accessList: undefined },
-  );
+  const top = stats.isDirectory()
+    ? replaced
+    : { ...replaced, mode: searchable, accessList: undefined };
+  const visit = (folder: string, wanted: Permissions): void => {
+    const ownPart = strictest(models.partsIn.get(folder) ?? []);
+    for (const [name, entry] of entriesIn(fresh, folder)) {
+      if (entry.isDirectory()) {
+        visit(name, models.folders.get(name) ?? partition ?? top);
+        continue;
+      }
+      const gid = wanted.mode & SET_GROUP_ID ? wanted.gid : entry.gid;
+      // Records may come here from a partition that fewer people could enter.
+      const other = part && partition && folder === "" ? seenThrough(partition, part) : part;
+      apply(
+        join(fresh, name),
+        models.files.get(name) ?? ownPart ?? other ?? { ...entry, uid: wanted.uid, gid },
+      );
+    }
+    // The top folder of added files is never moved.
+    if (folder !== "" || !isAdded) apply(join(fresh, folder), wanted);
+  };
+  visit("", top);
 }
 
-function filesIn(folder: string): Map<string, Stats> {
-  return new Map(readdirSync(folder).map((name) => [name, statSync(join(folder, name))]));
+/** The permissions in old output, by the names from its top. */
+interface Tree {
+  readonly files: Map<string, Permissions>;
+  readonly folders: Map<string, Permissions>;
+  readonly partsIn: Map<string, Permissions[]>;
 }
 
-/** For a part that has no file of the same name in the old output. */
-function strictestPart(files: ReadonlyMap<string, Permissions>): Permissions | undefined {
-  const parts = [...files].filter(([name]) => !isHidden(name)).map(([, stats]) => stats);
+/** With `fresh`, it enters the folders that are there too, and only a few of the others. */
+function collect(
+  top: string,
+  folder: string,
+  tree: Tree,
+  permissionsOf: (name: string, stats: Stats) => Permissions,
+  fresh: string | undefined,
+): void {
+  const parts: Permissions[] = [];
+  let others = 0;
+  for (const [name, stats] of entriesIn(top, folder)) {
+    const isVisible = !isHidden(basename(name));
+    if (!stats.isDirectory()) {
+      tree.files.set(name, permissionsOf(name, stats));
+      if (isVisible) parts.push(tree.files.get(name)!);
+    } else if (isVisible && isPartitionFolder(basename(name))) {
+      tree.folders.set(name, permissionsOf(name, stats));
+      const isNeeded = !fresh || existsSync(join(fresh, name)) || others++ < SAMPLED_FOLDERS;
+      if (isNeeded) collect(top, name, tree, permissionsOf, fresh);
+    }
+  }
+  tree.partsIn.set(folder, parts);
+}
+
+function entriesIn(top: string, folder: string): [name: string, Stats][] {
+  return readdirSync(join(top, folder)).flatMap((name) => {
+    const stats = statSync(join(top, folder, name), { throwIfNoEntry: false });
+    return stats ? [[folder === "" ? name : `${folder}/${name}`, stats]] : [];
+  });
+}
+
+/** For a part or a partition that has none of the same name in the old output. */
+function strictest(parts: readonly Permissions[]): Permissions | undefined {
   if (parts.length === 0) return undefined;
   const { uid, gid, accessList } = parts[0];
-  const mode = parts.reduce((common, part) => common & modeInGroup(part, gid), 0o777);
+  const mode = parts.reduce((common, part) => common & modeInGroup(part, gid), 0o3777);
   const haveOneList = parts.every((part) => part.accessList === accessList && part.gid === gid);
   return { mode, uid, gid, accessList: haveOneList ? accessList : undefined };
 }

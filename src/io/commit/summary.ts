@@ -4,27 +4,25 @@ import { readRange } from "../bytes/bytes.ts";
 import { orElse } from "../fs/errors.ts";
 import type { FileSystems } from "../fs/file-systems.ts";
 import { inside } from "../fs/paths.ts";
+import { PARTITION_TYPES, type PartitionType } from "../partitions/values.ts";
 import { SUCCESS } from "./commit-protocol.ts";
 
 /** A larger `_SUCCESS` is another program's. */
 const MOST_BYTES = 2 ** 20;
-const TYPES = ["string", "number", "bigint", "boolean", "date", "null"] as const;
 
 export interface PartitionColumn {
   readonly name: string;
-  /** "null" while the column has held nothing else. */
-  readonly type: (typeof TYPES)[number];
+  /** Undefined while the column has held only nulls. */
+  readonly type?: PartitionType;
 }
 
 export interface Summary {
   /** Set for CSV files without a header. */
   readonly header?: false;
+  /** The names that such files had, if any. */
+  readonly columns?: readonly string[];
   /** From the outermost folder to the innermost. */
   readonly partitionBy?: readonly PartitionColumn[];
-  /** The number of the next part, so that appended files are read after the older ones. */
-  readonly nextPart?: number;
-  /** The ids of the resumable saves that the folder holds. */
-  readonly saves?: readonly string[];
 }
 
 /** Empty if the folder has none that can be read. */
@@ -38,13 +36,12 @@ export function loadSummary(systems: FileSystems, folder: string): Summary {
   const status = systems.of(path).stat(path);
   if (status?.kind !== "file" || status.size === 0 || status.size > MOST_BYTES) return {};
   const bytes = systems.withSource({ path, ...status }, (source) => readRange(source, 0, Infinity));
-  const { header, partitionBy, nextPart, saves } = orElse({}, () => JSON.parse(`${bytes}`)) ?? {};
+  const { header, columns, partitionBy } = orElse({}, () => JSON.parse(`${bytes}`)) ?? {};
   return {
     header: header === false ? header : undefined,
+    columns: Array.isArray(columns) ? columns.map(String) : undefined,
     partitionBy:
       Array.isArray(partitionBy) && partitionBy.every(isColumn) ? partitionBy : undefined,
-    nextPart: Number.isSafeInteger(nextPart) && nextPart > 0 ? nextPart : undefined,
-    saves: Array.isArray(saves) ? saves : undefined,
   };
 }
 
@@ -55,5 +52,5 @@ export function summaryText(summary: Summary): string {
 }
 
 function isColumn(column: Partial<PartitionColumn> | null): boolean {
-  return typeof column?.name === "string" && TYPES.includes(column.type!);
+  return typeof column?.name === "string" && [undefined, ...PARTITION_TYPES].includes(column.type);
 }

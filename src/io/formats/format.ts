@@ -52,6 +52,10 @@ export interface SaveFormat<Options extends OutputOptions = OutputOptions> {
   readonly writeRules: OptionRules;
   /** Runs before any work, on options that passed the rules. Adds the defaults that `path` implies. */
   prepareWrite?(options: Options, path: string): Options;
+  /** Matches the names of its files, without the extension of a compression. */
+  readonly savedNames: RegExp;
+  /** The columns of a file that a save's own will lie beside. Undefined if it has no records. */
+  existingColumns?(source: ByteSource, options: Options): StructType | undefined;
   loadEncoder(options: EncoderOptions<Options>): Promise<Encoder>;
 }
 

@@ -1,6 +1,7 @@
 // The formats, by the names that plans carry to executors.
 import { compressionOfName, compressorFor } from "../bytes/compression.ts";
 import { checkOptions } from "../option-rules.ts";
+import { checkCombination } from "../saving/options.ts";
 import type { Pushdown } from "../pushdown.ts";
 import type { InputOptions } from "../reader.ts";
 import type { Encoder, EncoderOptions, OutputOptions } from "../writer.ts";
@@ -30,6 +31,10 @@ export function formatOf(name: InputFormat): Format {
   return FORMATS[name];
 }
 
+export function saveFormatOf(name: OutputFormat): SaveFormat {
+  return FORMATS[name];
+}
+
 export function checkReadOptions(call: string, name: InputFormat, options: object): void {
   checkOptions(call, options, formatOf(name).readRules);
   formatOf(name).checkReadOptions?.(call, options);
@@ -44,6 +49,7 @@ export function prepareWrite(
 ): OutputOptions {
   const format: SaveFormat = FORMATS[name];
   checkOptions(call, given, format.writeRules);
+  checkCombination(call, given);
   const compression = given.compression ?? (given.singleFile ? compressionOfName(path) : undefined);
   const options = { ...given, compression };
   return structuredClone(format.prepareWrite?.(options, path) ?? options);

@@ -1,15 +1,9 @@
 import { basename } from "node:path";
 import { SparkException } from "../../common/errors.ts";
 import type { ByteSink } from "../bytes/bytes.ts";
-import {
-  alreadyExists,
-  type CommitOptions,
-  type CommitProtocol,
-  gather,
-  jobOutputIn,
-  SUCCESS,
-} from "../commit/commit-protocol.ts";
-import { hasScheme, inside } from "./paths.ts";
+import type { CommitOptions, CommitProtocol } from "../commit/commit-protocol.ts";
+import { HadoopStore } from "../commit/hadoop.ts";
+import { hasScheme } from "./paths.ts";
 import type {
   Closable,
   Entry,
@@ -26,7 +20,7 @@ const BYTES_AT_ONCE = 1 << 20;
 const MIN_LOCATED_BYTES = 8 << 20;
 
 /** The operations of Staging.java. HadoopFiles.java has all the others. */
-const STAGING_OPERATIONS = ["recover", "stage", "publish", "unstage"];
+const STAGING_OPERATIONS = ["recover", "stage", "publish", "permit", "unstage"];
 
 type Reply<H> = { readonly head: H; readonly bodies: readonly Uint8Array[] };
 type CallJvm = <H>(
@@ -39,6 +33,10 @@ type BlockLocation = { readonly end: number; readonly hosts: readonly string[] }
 export class HadoopFileSystem implements FileSystem {
   readonly maxFingerprints = 16;
   private readonly locations = new WeakMap<ListedFile, readonly BlockLocation[]>();
+
+  private readonly store = new HadoopStore(this, (doing, operation, path, fields) => {
+    return this.perform<{ path: string }>(doing, operation, path, fields).head;
+  });
 
   constructor(private readonly call: CallJvm) {}
 
@@ -118,41 +116,12 @@ export class HadoopFileSystem implements FileSystem {
     return () => {};
   }
 
-  /** Like Hadoop's own committer, it renames. Staging.java swaps the old output for the new. */
   commitProtocol(target: string, { mode }: CommitOptions): CommitProtocol {
-    const doing = `save to ${target}`;
-    let staging: string | undefined;
-    const checkTarget = (): void => {
-      const kind = this.stat(target)?.kind;
-      if (kind !== undefined && mode === "new") throw alreadyExists(target, kind === "folder");
-      if (kind === "folder") jobOutputIn(this, target);
-    };
-    this.perform(doing, "recover", target);
-    checkTarget();
-    return {
-      target,
-      setupJob: () => (staging = this.perform<{ path: string }>(doing, "stage", target).head.path),
-      commitJob: (output) => {
-        const gathered = gather(
-          staging!,
-          typeof output === "string" ? output : output.files,
-          (path) => this.perform(doing, "makeFolder", path),
-          (from, to) => this.perform(`move ${from} to ${to}`, "rename", from, { to }),
-        );
-        checkTarget();
-        if (typeof output !== "string") {
-          const summary = Buffer.from(output.settle().summary);
-          const sink = this.create(inside(gathered, SUCCESS), doing);
-          sink.write(summary);
-          sink.close();
-        }
-        this.perform(doing, "publish", staging!);
-      },
-      cleanupJob: () => {
-        if (staging !== undefined) this.perform(`remove ${staging}`, "unstage", staging);
-        staging = undefined;
-      },
-    };
+    return this.store.commitProtocol(target, mode);
+  }
+
+  restore(path: string): void {
+    if (this.stat(path)?.kind !== "file") this.store.restore(path);
   }
 
   /** The machines that hold this position of a file, if the file system knows them. */

@@ -14,8 +14,8 @@ import {
 import { basename, dirname, join } from "node:path";
 import type { ByteSink } from "../bytes/bytes.ts";
 import type { CommitOptions, CommitProtocol } from "../commit/commit-protocol.ts";
-import { LocalCommitProtocol, type Sharing } from "../commit/local.ts";
 import { isPartitionFolder } from "../partitions/folder-names.ts";
+import { LocalCommitProtocol, restoreLocal, type Sharing } from "../commit/local.ts";
 import { codeOf, realAncestors, removeTree, unlessLocked } from "./file-tree.ts";
 import { localPath } from "./paths.ts";
 import { attempt, explained } from "./errors.ts";
@@ -83,7 +83,11 @@ export class LocalFileSystem implements FileSystem {
   }
 
   commitProtocol(target: string, { mode }: CommitOptions): CommitProtocol {
-    return new LocalCommitProtocol(target, mode === "overwrite", this.sharing);
+    return new LocalCommitProtocol(target, mode, this.sharing);
+  }
+
+  restore(path: string): void {
+    restoreLocal(path);
   }
 }
 

@@ -15,7 +15,7 @@ import {
 } from "node:fs";
 import { createServer } from "node:net";
 import { hostname } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { crc32 } from "node:zlib";
 import { notify, onNotice } from "../../events/notices.ts";
 import { orElse } from "./errors.ts";
@@ -71,17 +71,24 @@ export function forEachOwnedFolder(
   visit: (path: string, owner: OwnerState) => void,
 ): void {
   for (const name of orElse([], () => readdirSync(parent))) {
-    const match = name.startsWith(prefix) && OWNED_NAME.exec(name.slice(prefix.length));
-    if (!match) continue;
-    const [, host, boot, namespace, pid, startTime] = match;
+    if (!name.startsWith(prefix) || !OWNED_NAME.test(name.slice(prefix.length))) continue;
     const path = join(parent, name);
     // Another run may be clearing the same folder.
     orElse(undefined, () => {
       const stats = lstatSync(path);
       if (!stats.isDirectory() || stats.uid !== (process.getuid?.() ?? stats.uid)) return;
-      visit(path, stateOf({ host, boot, namespace, pid: Number(pid), startTime }, path));
+      visit(path, ownerOf(path));
     });
   }
+}
+
+/** Whether the driver that made this folder is still running. */
+export function ownerOf(folder: string): OwnerState {
+  const match = OWNED_NAME.exec(basename(folder).split("-").slice(-6).join("-"));
+  if (!match) return "unknown";
+  const [, host, boot, namespace, pid, startTime] = match;
+  const owner = { host, boot, namespace, pid: Number(pid), startTime };
+  return orElse("unknown", () => stateOf(owner, folder));
 }
 
 function stateOf(owner: Owner, folder: string): OwnerState {

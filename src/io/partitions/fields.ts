@@ -125,7 +125,7 @@ class SavedTypes {
       if (!this.summaries.has(holder))
         this.summaries.set(holder, readSummary(this.systems, holder));
       const type = this.summaries.get(holder)!.partitionBy?.find((it) => it.name === name)?.type;
-      if (type === undefined || type === "null") continue;
+      if (type === undefined) continue;
       this.types.set(name, commonType(this.types.get(name) ?? type, type) ?? "string");
       return;
     }

@@ -21,7 +21,8 @@ describe("the folders of another driver", () => {
     const expression = `sc.range(0, 3).saveAsTextFile("out", { overwrite: true })`;
     const args = ["eval", "--master", "local", "-c", `spark.local.dir=${tempFolder()}`, expression];
     expect((await vonk(args, { cwd: dir, env })).signal).to.equal("SIGKILL");
-    const [staging, ...others] = readdirSync(dir);
+    const [lock, staging, ...others] = readdirSync(dir);
+    expect(lock).to.match(/^\.vonk-commit-/);
     expect(others).to.deep.equal([]);
 
     // A running process now has the dead driver's id.

@@ -20,6 +20,8 @@ final class Staging {
   /** These lie in a staging folder's waiting folder. io/commit/commit-protocol.ts makes the first. */
   private static final String OUTPUT = "_output";
   private static final String WITHDRAWN = "_withdrawn";
+  /** io/commit/renaming.ts writes it. */
+  private static final String JOURNAL = "_journal";
   /** Followed by the target's name. */
   private static final String REPLACED = ".replaced-";
 
@@ -42,6 +44,7 @@ final class Staging {
     Message reply = new Message("reply");
     if (operation.equals("recover")) recover(path);
     else if (operation.equals("stage")) reply.with("path", stage(path).toString());
+    else if (operation.equals("permit")) permit(path, (Path) targets.get(path));
     else if (operation.equals("publish")) publish(path, (Path) targets.get(path));
     else remove(path, (Path) targets.get(path));
     return reply;
@@ -72,12 +75,17 @@ final class Staging {
     return staging;
   }
 
+  /** For files that are added to the target. */
+  private void permit(Path staging, Path target) throws IOException {
+    new Permissions(target.getFileSystem(configuration)).copy(target, inWaiting(staging, OUTPUT), true);
+  }
+
   private void publish(Path staging, Path target) throws IOException {
     FileSystem system = target.getFileSystem(configuration);
     Path output = inWaiting(staging, OUTPUT);
     try {
       if (system.exists(target)) {
-        new Permissions(system).copy(target, output);
+        new Permissions(system).copy(target, output, false);
         rename(system, target, inWaiting(staging, REPLACED + target.getName()));
       }
       rename(system, output, target);
@@ -112,7 +120,9 @@ final class Staging {
   private void remove(Path staging, Path target) throws IOException {
     FileSystem system = target.getFileSystem(configuration);
     if (isBetweenRenames(system, staging, target)) restore(system, staging, target);
-    system.delete(staging, true);
+    // Files that were being added are taken out again by the next use, which needs the journal.
+    boolean isAdding = system.exists(inWaiting(staging, JOURNAL)) && system.exists(inWaiting(staging, OUTPUT + "/_SUCCESS"));
+    if (!isAdding) system.delete(staging, true);
   }
 
   private boolean isBetweenRenames(FileSystem system, Path staging, Path target) throws IOException {

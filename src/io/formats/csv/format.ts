@@ -5,6 +5,7 @@ import { keepsAsciiApart } from "../../text/encodings.ts";
 import type { Format, SaveFormat } from "../format.ts";
 import { typeFromSchema } from "../column-types.ts";
 import { typedBySchema } from "./folder-fields.ts";
+import { existingColumns } from "./existing.ts";
 import { csvTypes, inspectCsv } from "./inspection.ts";
 import type { CsvInputOptions, CsvWriteOptions } from "./options.ts";
 
@@ -54,6 +55,8 @@ export const csv: Format<CsvInputOptions> & SaveFormat<CsvWriteOptions> = {
     ...options,
     delimiter: options.delimiter ?? (/\.tsv(\.gz|\.zstd?)?$/i.test(path) ? "\t" : ","),
   }),
+  savedNames: /\.[ct]sv$/,
+  existingColumns,
   loadEncoder: async (options) => new (await import("./writer.ts")).CsvEncoder(options),
 };
 

@@ -18,9 +18,6 @@ import { indexOfColumn } from "./schema.ts";
 const MOST_FILES = 16;
 const MOST_PARTS = 4;
 
-/** What `_SUCCESS` holds in a folder that vonk has saved without a header. */
-export const NO_HEADER_NOTE = '{"header":false}\n';
-
 const PART_NUMBER = /(?<=[/\\]part-)\d{5,}(?=[^/\\]*$)/;
 
 /**

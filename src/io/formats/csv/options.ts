@@ -1,4 +1,4 @@
-import type { ReadOptions, WriteOptions } from "../../options.ts";
+import type { AnyField, ReadOptions, WriteOptions } from "../../options.ts";
 import type { Split } from "../../reader.ts";
 import type { ParquetSchema } from "../parquet/options.ts";
 
@@ -77,7 +77,7 @@ export interface CsvReadOptions<T = CsvRow, Raw = CsvRow> extends ReadOptions<Ra
 }
 
 /** How `saveAsCsv` writes. */
-export interface CsvWriteOptions extends WriteOptions {
+export interface CsvWriteOptions<Field extends string = AnyField> extends WriteOptions<Field> {
   /** What stands between cells. Default: a comma, or a tab if the path ends in `.tsv`. */
   readonly delimiter?: string;
   /** Whether each file starts with the column names. Default: yes, if the columns have names. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { errorQuoting } from "../../../events/quoting.ts";
 import { describe } from "../../../common/describe.ts";
 import { SparkException } from "../../../common/errors.ts";
@@ -5,10 +6,18 @@ import { formulaNotice, isFormula } from "../../../records/formula.ts";
 import { fieldText, savedForm } from "../../../records/text.ts";
 import { type ByteSink, copyBytes } from "../../bytes/bytes.ts";
 import { extensionOf } from "../../bytes/compression.ts";
+import type { Summary } from "../../commit/summary.ts";
 import { hasFields } from "../../row-objects.ts";
 import { wholeSplit } from "../../reader.ts";
-import type { Encoder, EncoderOptions, RecordWriter, Segment } from "../../writer.ts";
-import { NO_HEADER_NOTE } from "./inspection.ts";
+import { onlyPartitionFields } from "../../saving/options.ts";
+import type {
+  Encoder,
+  EncoderOptions,
+  ExistingColumns,
+  RecordWriter,
+  Segment,
+} from "../../writer.ts";
+import type { StructType } from "../column-types.ts";
 import type { CsvWriteOptions } from "./options.ts";
 import { RowWriter } from "./row-writer.ts";
 import { rowsAfter } from "./rows.ts";
@@ -43,13 +52,31 @@ type Layout = Columns | undefined;
 export class CsvEncoder implements Encoder<Layout> {
   readonly extension: string;
 
-  constructor(private readonly options: EncoderOptions<CsvWriteOptions>) {
+  private readonly options: EncoderOptions<CsvWriteOptions>;
+
+  constructor(options: EncoderOptions<CsvWriteOptions>) {
+    const columns = options.columns?.filter((name) => !options.partitionBy?.includes(name));
+    this.options = { ...options, columns };
     const kind = options.delimiter === "\t" ? ".tsv" : ".csv";
     this.extension = kind + extensionOf(options.compression);
   }
 
-  open(nextSegment: () => ByteSink): RecordWriter<Layout> {
-    return new CsvWriter(new RowWriter(nextSegment(), this.options), this.options);
+  open(nextSegment: () => ByteSink, shared?: Layout): RecordWriter<Layout> {
+    // The cells of a segment that is written again have been escaped already.
+    const options = shared
+      ? { ...this.options, columns: shared.names, escapeFormulas: false }
+      : this.options;
+    return new CsvWriter(new RowWriter(nextSegment(), options), options);
+  }
+
+  portable(record: Record<string, unknown>): unknown {
+    const copy = { ...record };
+    for (const name in copy) {
+      const value = copy[name];
+      if (typeof value === "string" || typeof value === "number" || value === undefined) continue;
+      copy[name] = textOf(value);
+    }
+    return copy;
   }
 
   unify(layouts: readonly Layout[]): Layout {
@@ -58,12 +85,30 @@ export class CsvEncoder implements Encoder<Layout> {
       names === undefined ? seen[0].names !== undefined || width !== seen[0].width : !seen[0].names,
     );
     if (misfit !== undefined) throw mixedShapes(shapeOf(misfit), seen[0]);
+    const { columns, existing, partitionBy } = this.options;
+    const own = columns ?? (seen[0]?.names && [...new Set(seen.flatMap((c) => c.names ?? []))]);
+    if (partitionBy && own?.length === 0) throw onlyPartitionFields("saveAsCsv");
+    const isAdded = existing?.areSiblings === false;
     const names =
-      this.options.columns ?? (seen[0]?.names && [...new Set(seen.flatMap((c) => c.names ?? []))]);
+      own || seen.length > 0 ? own && this.arranged(own) : isAdded ? namesOf(existing) : undefined;
     const width = names?.length ?? seen[0]?.width ?? 0;
     const hasHeader = names !== undefined && this.options.header !== false;
     const hasBom = this.options.bom ?? false;
     return { names, width, hasHeader, hasBom, escaped: 0, hasGrown: false };
+  }
+
+  checkFits(shared: Layout, { folder, types, areSiblings }: ExistingColumns): void {
+    if (areSiblings || !shared?.width) return;
+    const old = [...types.fields.keys()];
+    const { names, width } = shared;
+    if (names && !isUnnamed(types) ? isDeepStrictEqual(names, old) : width === old.length) return;
+    const added = names?.filter((name) => !types.fields.has(name));
+    const theirs = isUnnamed(types) ? `${old.length} columns` : `the columns ${describe(old)}`;
+    const ours = added?.length && !isUnnamed(types) ? `also ${describe(added)}` : shapeOf(shared);
+    throw new SparkException(
+      `saveAsCsv: the files in ${folder} have ${theirs}, but the records have ${ours}. ` +
+        "Give the same columns and delimiter, or save the whole dataset again with { overwrite: true }.",
+    );
   }
 
   isFinal(layout: Layout, shared: Layout): boolean {
@@ -75,8 +120,8 @@ export class CsvEncoder implements Encoder<Layout> {
     return shared && { ...shared, hasHeader: false, hasBom: false };
   }
 
-  noteOf(shared: Layout): string | undefined {
-    return shared?.hasHeader ? undefined : NO_HEADER_NOTE;
+  summaryOf(shared: Layout): Summary {
+    return shared?.hasHeader ? {} : { header: false, columns: shared?.names };
   }
 
   noticeOf(layouts: readonly Layout[]): string | undefined {
@@ -106,18 +151,43 @@ export class CsvEncoder implements Encoder<Layout> {
         copyBytes(source, sink);
         continue;
       }
-      const dialect = { delimiter: writer.delimiter, quote: '"' };
-      const rows = rowsAfter(wholeSplit(source, {}), 0, dialect);
-      const indexes = new Map(layout.names?.map((name, index) => [name, index]));
-      const origins = names.map((name) => indexes.get(name) ?? Infinity);
-      if (layout.hasHeader) rows.advance();
-      while (rows.advance()) {
-        const cells = origins.map((origin) => (origin < rows.width ? rows.cells[origin] : ""));
-        writer.add(cells, names);
-      }
+      for (const cells of this.recordsOf({ source, layout }, shared)) writer.add(cells, names);
       writer.lines.flush();
     }
   }
+
+  *recordsOf({ source, layout }: Segment<Layout>, shared: Layout): Generator<string[]> {
+    const dialect = { delimiter: this.options.delimiter ?? ",", quote: '"' };
+    const rows = rowsAfter(wholeSplit(source, {}), 0, dialect);
+    const indexes = new Map(layout?.names?.map((name, index) => [name, index]));
+    const origins = (shared?.names ?? []).map((name) => indexes.get(name) ?? Infinity);
+    if (layout?.hasHeader) rows.advance();
+    while (rows.advance()) {
+      yield origins.map((origin) => (origin < rows.width ? rows.cells[origin] : ""));
+    }
+  }
+
+  /** Spark reads the columns of all files by their position, so the existing order counts. */
+  private arranged(names: readonly string[]): readonly string[] {
+    const { existing, columns } = this.options;
+    const old = existing && namesOf(existing);
+    if (!old || !names.every((name) => existing.types.fields.has(name))) return names;
+    return !existing.areSiblings || (!columns && names.length === old.length) ? old : names;
+  }
+}
+
+function namesOf({ types }: ExistingColumns): string[] | undefined {
+  return isUnnamed(types) ? undefined : [...types.fields.keys()];
+}
+
+/** Files without a header have only a count of columns. */
+function isUnnamed(types: StructType): boolean {
+  return types.isTuple === true;
+}
+
+function textOf(value: unknown): string {
+  if (value === null || value === undefined) return "";
+  return value instanceof Date ? (value.toJSON() ?? String(value)) : fieldText(value);
 }
 
 function hasSameRows(layout: Layout, shared: Layout): boolean {
@@ -160,6 +230,14 @@ class CsvWriter implements RecordWriter<Layout> {
     const cells = hasFields(record) ? this.cellsByName(record) : this.cellsInOrder(record);
     if (this.firstWidth === undefined) this.start(cells);
     this.rows.add(cells, this.names);
+  }
+
+  get bufferedBytes(): number {
+    return this.rows.lines.bufferedBytes;
+  }
+
+  flush(): void {
+    this.rows.lines.flush();
   }
 
   finish(): Layout[] {
@@ -245,10 +323,8 @@ class CsvWriter implements RecordWriter<Layout> {
   }
 
   private cellText(value: unknown): string {
-    if (value === null || value === undefined) return "";
     if (typeof value === "number") return String(value);
-    if (value instanceof Date) return value.toJSON() ?? String(value);
-    const text = typeof value === "string" ? value : fieldText(value);
+    const text = typeof value === "string" ? value : textOf(value);
     if (!this.rows.escapes(text)) return text;
     this.escaped++;
     return `'${text}`;

@@ -12,6 +12,7 @@ export const jsonLines: Format & SaveFormat = {
     return (split) => new JsonLinesReader(split);
   },
   writeRules: WRITE_RULES,
+  savedNames: /\.(jsonl?|ndjson)$/,
   async loadEncoder(options) {
     const { lineEncoder } = await import("../../text/line-writer.ts");
     return lineEncoder(".jsonl", (await import("./exact-json.ts")).toExactJson, options);

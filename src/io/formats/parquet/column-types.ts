@@ -59,6 +59,10 @@ export function parquetTypes(source: ByteSource, { columns }: ParquetInputOption
   return structOf(columns?.flatMap((name) => fields.filter((it) => it.name === name)) ?? fields);
 }
 
+export function hasRows(source: ByteSource): boolean {
+  return source.size > 0 && readFooter(source).groups.some(({ rows }) => rows > 0);
+}
+
 function leafType({ physical, length, annotation }: Leaf): ColumnType {
   switch (annotation?.type) {
     case undefined:

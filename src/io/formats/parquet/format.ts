@@ -3,7 +3,7 @@ import { FILE_RULES, WRITE_RULES } from "../../options.ts";
 import type { Format, SaveFormat } from "../format.ts";
 import type { ParquetInputOptions, ParquetWriteOptions } from "./options.ts";
 import { typeFromSchema } from "../column-types.ts";
-import { parquetTypes } from "./column-types.ts";
+import { hasRows, parquetTypes } from "./column-types.ts";
 
 export const parquet: Format<ParquetInputOptions> & SaveFormat<ParquetWriteOptions> = {
   readRules: { ...FILE_RULES, columns: NAMES },
@@ -18,5 +18,7 @@ export const parquet: Format<ParquetInputOptions> & SaveFormat<ParquetWriteOptio
     if (options.schema !== undefined) typeFromSchema(options.schema);
     return options;
   },
+  savedNames: /\.(parquet|parq|pq)$/,
+  existingColumns: (source) => (hasRows(source) ? parquetTypes(source, {}) : undefined),
   loadEncoder: async (options) => new (await import("./write/writer.ts")).ParquetEncoder(options),
 };

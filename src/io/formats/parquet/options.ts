@@ -1,4 +1,4 @@
-import type { ReadOptions, WriteOptions } from "../../options.ts";
+import type { AnyField, ReadOptions, WriteOptions } from "../../options.ts";
 
 /** How `sc.parquet` reads. */
 export interface ParquetReadOptions<T = Record<string, unknown>> extends Omit<
@@ -64,10 +64,10 @@ export type SchemaFor<T, Schema> = string extends keyof Schema
           };
 
 /** How `saveAsParquet` writes. */
-export interface ParquetWriteOptions<Schema = ParquetSchema> extends Omit<
-  WriteOptions,
-  "compression"
-> {
+export interface ParquetWriteOptions<
+  Schema = ParquetSchema,
+  Field extends string = AnyField,
+> extends Omit<WriteOptions<Field>, "compression"> {
   /**
    * Every column and its type; all may hold null. A record that does not fit is an error.
    * Default: the types that the input gave columns of these names, or else inferred from all the

@@ -18,9 +18,18 @@ export const text: Format<Options> & SaveFormat = {
   isSplittable: (options, isCompressed) => !needsTranscoding(options) && !isCompressed(),
   loadReader: async () => openLines,
   writeRules: WRITE_RULES,
-  loadEncoder: async (options) =>
-    (await import("../../text/line-writer.ts")).lineEncoder("", toText, options),
+  savedNames: /^[^.]*(\.txt)?$/,
+  async loadEncoder(options) {
+    const { lineEncoder } = await import("../../text/line-writer.ts");
+    return lineEncoder("", options.partitionBy ? lineOfFields : toText, options);
+  },
 };
+
+/** As in Spark, the one string that is left beside the partition fields is the line. */
+function lineOfFields(record: unknown): string {
+  const values = Object.values(record as object);
+  return values.length === 1 && typeof values[0] === "string" ? values[0] : toText(record);
+}
 
 export function openLines(split: Split<Options>): RecordReader {
   const { lineSep } = split.options;

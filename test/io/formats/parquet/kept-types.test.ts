@@ -34,7 +34,7 @@ function typeIn(folder: string): StructType {
 async function saveFrom(types: StructType, parts: unknown[][]): Promise<string> {
   const path = join(tempFolder(), "out");
   const committer = new OutputCommitter("save", path, "parquet");
-  const spec = committer.begin({ types, columns: [...types.fields.keys()] });
+  const spec = committer.begin({ source: { types, columns: [...types.fields.keys()] } });
   const written = [];
   for (const [index, rows] of parts.entries()) written.push(await writePart(spec, index, rows));
   await committer.commit(written);

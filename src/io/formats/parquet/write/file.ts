@@ -23,6 +23,8 @@ export class ParquetFile implements PositionedSink {
   private chunks: ChunkMetadata[] = [];
   private gathered: Uint8Array[] = [];
   private flushed = 0;
+  private footerBytes: number | undefined;
+  private measuredGroups = 0;
 
   constructor(
     readonly schema: FileSchema,
@@ -63,25 +65,38 @@ export class ParquetFile implements PositionedSink {
     this.chunks = [];
   }
 
+  /** The size that the footer would have now, and the bytes that wait for the sink. */
+  get trailingBytes(): number {
+    this.footerBytes ??= this.footer([]).length + TAIL_BYTES;
+    for (; this.measuredGroups < this.groups.length; this.measuredGroups++) {
+      this.footerBytes += serialize(rowGroupStruct(this.groups[this.measuredGroups])).length;
+    }
+    return this.footerBytes + this.position - this.flushed;
+  }
+
   finish(): void {
+    const footer = this.footer(this.groups);
+    this.write(footer);
+    this.write(new Uint8Array(Uint32Array.of(footer.length).buffer));
+    this.write(MAGIC);
+    this.flush();
+  }
+
+  private footer(groups: readonly RowGroup[]): Uint8Array {
     const columns = [...this.schema.columns.values()];
     const root = elementOf("root", undefined, { children: columns.length });
     const leaves = columns.flatMap((column) => column.leaves);
     // Parquet's FileMetaData.
-    const footer = serialize({
+    return serialize({
       field_1: 1,
       field_2: [root, ...columns.flatMap((column) => column.elements)],
-      field_3: BigInt(this.groups.reduce((sum, { rows }) => sum + rows, 0)),
-      field_4: this.groups.map(rowGroupStruct),
+      field_3: BigInt(groups.reduce((sum, { rows }) => sum + rows, 0)),
+      field_4: groups.map(rowGroupStruct),
       field_5: this.schema.keyValues.map(([key, value]) => ({ field_1: key, field_2: value })),
       field_6: "vonk",
       // Without this, that each column is ordered as its type is, readers ignore the statistics.
       field_7: leaves.length > 0 ? leaves.map(() => union(1)) : undefined,
     });
-    this.write(footer);
-    this.write(new Uint8Array(Uint32Array.of(footer.length).buffer));
-    this.write(MAGIC);
-    this.flush();
   }
 
   private flush(): void {

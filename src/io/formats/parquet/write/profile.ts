@@ -93,6 +93,26 @@ export function unite(a: Profile, other: Profile, path: Path = []): Profile {
   }
 }
 
+/** For values that were checked against other hints than those that now count. */
+export function withoutHints(profile: Profile): Profile {
+  switch (profile?.kind) {
+    case "number":
+    case "string":
+    case "binary":
+      return { ...profile, fitsHint: false };
+    case "list":
+      return { ...profile, element: withoutHints(profile.element) };
+    case "map":
+      return { ...profile, key: withoutHints(profile.key), value: withoutHints(profile.value) };
+    case "struct": {
+      const fields = [...profile.fields].map(([name, it]) => [name, withoutHints(it)] as const);
+      return { ...profile, fields: new Map(fields) };
+    }
+    default:
+      return profile;
+  }
+}
+
 /** `known` is how many fields the input or the schema option has there. */
 export function checkFieldCount(count: number, known: number, path: Path): void {
   if (count <= known + MOST_INFERRED_FIELDS) return;
