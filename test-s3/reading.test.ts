@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect } from "chai";
-import { InputNotFoundError, type SparkContext } from "vonk";
+import type { SparkContext } from "vonk";
 import { startVonk, tempFolder } from "../test/support/command.ts";
 import { failure, newContext, withContext } from "../test/support/context.ts";
 import type { Fault, Logged } from "./proxy-process.ts";
@@ -95,7 +95,7 @@ describe("reading from S3", () => {
       expect((await error(path)).message).to.include('the bucket "missing" does not exist');
     }
     expect((await error(`${uri}/b`)).message).to.include(`does not exist: ${uri}/b`);
-    expect(await error(`${uri}/b*`)).to.be.instanceOf(InputNotFoundError);
+    expect((await error(`${uri}/b*`)).message).to.include("matches 0 files");
     for (const path of [uri, `${uri}/a`, `${uri}/*`]) {
       const [denied] = await under({ fault: "denied" }, () => error(path));
       expect(denied.message).to.include("access is denied (AccessDenied)");
@@ -130,7 +130,7 @@ describe("reading from S3", () => {
     });
   }
 
-  it("goes on where a download stopped, however often it is cut", async () => {
+  it("goes on where a download stopped", async () => {
     const text = numbered(100).join("\n");
     const { uri } = await newFolder({ text });
     const rdd = sc.textFile(uri, 1);

@@ -129,6 +129,14 @@ export const INPUTS = {
   "large.txt": (path, scale) =>
     writeLines(path, { lines: scaled(SIZES.largeLines, scale) }, keyedLines(12)),
 
+  /** Each holds its own number. */
+  "small-objects": (path, scale) => {
+    mkdirSync(path);
+    for (let index = 0; index < scaled(SIZES.smallObjects, scale); index++) {
+      writeFileSync(join(path, `${index}.txt`), `${index}\n`);
+    }
+  },
+
   /** 200,000 files in folders of 1,000. Each holds its own number. */
   "small-files": (path, scale) => {
     for (let index = 0; index < scaled(SIZES.smallFiles, scale); index++) {

@@ -89,3 +89,10 @@ export const LIMITS = inFolder("limits", [
   ["wide-shuffle", [], (scale) => `sum:${sumBelow(100 * scaled(SIZES.shufflePartitions, scale))}`],
   ["parallelize", [], (scale) => `sum:${sumBelow(scaled(SIZES.parallelized, scale))}`],
 ]);
+
+export const S3 = [
+  ...MAIN.filter(({ name }) => name === "wordcount"),
+  ...inFolder("s3", [
+    ["small-objects", ["small-objects"], (scale) => `sum:${sumBelow(scaled(SIZES.smallObjects, scale))}`],
+  ]),
+];

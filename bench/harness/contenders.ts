@@ -35,6 +35,8 @@ export interface Contender {
   readonly growth?: number;
   /** For a run so long that repeating it would take most of the benchmark's time. */
   readonly once?: boolean;
+  /** Runs before each run, off the clock. `data` is the folder of inputs. */
+  prepare?(workload: Workload, data: string): Promise<void>;
   command(workload: Workload, setting: Setting): Command;
 }
 

@@ -43,6 +43,7 @@ export async function race(
   for (let round = 0; round < options.runs; round++) {
     for (const { contender, scale, entry, data } of lanes) {
       if (entry.fault || (contender.once && round > 0)) continue;
+      await contender.prepare?.(workload, data);
       const scratch = mkdtempSync(join(root, "run-"));
       const out = join(scratch, "out");
       const command = contender.command(workload, { root, data, out, scale });

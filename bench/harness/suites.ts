@@ -6,6 +6,7 @@ import {
   LIMITS,
   MAIN,
   MEMORY,
+  S3,
   UNKIND,
   type Workload,
 } from "./catalogue.ts";
@@ -24,6 +25,7 @@ import {
 import { MEBIBYTE } from "./figures.ts";
 import { findSpark, printedBy, type Peer } from "./installed.ts";
 import type { Race } from "./race.ts";
+import { s3Contenders } from "./s3.ts";
 import {
   baselineTable,
   clusterTable,
@@ -32,6 +34,7 @@ import {
   memoryTable,
   pairTable,
   ratiosTable,
+  s3Table,
 } from "./tables.ts";
 
 const CAP_MEBIBYTES = 256;
@@ -120,6 +123,12 @@ export const SUITES: Record<string, Suite> = {
     workloads: LIMITS,
     open: () => ({ contenders: [{ ...vonk(), once: true }] }),
     tables: (races) => [memoryTable(races)],
+  },
+  s3: {
+    title: "Reading from S3, with the server on the same cores",
+    workloads: S3,
+    open: () => process.env.WEED ? s3Contenders(process.env.WEED) : { missing: "it needs SeaweedFS's program in WEED" },
+    tables: (races) => [s3Table(races), enginesTable(races)],
   },
   cluster: {
     title: "The word count on a standalone cluster of two one-core workers",

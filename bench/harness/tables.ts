@@ -11,6 +11,7 @@ import {
   type Figures,
 } from "./figures.ts";
 import type { Race } from "./race.ts";
+import { DELAY_MS, FROM_DISK, FROM_DISTANT_S3, FROM_S3, ONE_BY_ONE } from "./s3.ts";
 
 /** The first `textColumns` are set to the left, and the figures after them to the right. */
 function markdown(head: string[], rows: string[][], textColumns = 1): string {
@@ -76,6 +77,19 @@ export function baselineTable(races: readonly Race[]): string {
     { peer: BASELINE, head: "Faster, inside the job", of: ratio("job", BASELINE, VONK) },
     { peer: BASELINE, head: "Share of its memory", of: ratio("memory", VONK, BASELINE) },
   ]);
+}
+
+/** Ratios of whole processes. */
+export function s3Table(races: readonly Race[]): string {
+  const figures = [
+    ["wordcount", "Over loopback, against the disk", FROM_S3, FROM_DISK],
+    ["wordcount", `With ${DELAY_MS} ms added, against the disk`, FROM_DISTANT_S3, FROM_DISK],
+    ["small-objects", `With ${DELAY_MS} ms added, against one by one`, FROM_DISTANT_S3, ONE_BY_ONE],
+  ];
+  const rows = figures.flatMap(([name, figure, above, below]) =>
+    races.filter(({ workload }) => workload === name).map((race) => [name, figure, times(ratio("whole", above, below)(race))]),
+  );
+  return markdown(["Workload", "From S3", "Times as long"], rows, 2);
 }
 
 interface RatioColumn {

@@ -2,6 +2,7 @@
 export const SIZES = {
   largeLines: 27_000_000,
   smallFiles: 200_000,
+  smallObjects: 1000,
   lineageSteps: 10_000,
   unionParts: 5_000,
   shufflePartitions: 10_000,

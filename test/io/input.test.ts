@@ -101,7 +101,7 @@ describe("an input path", () => {
     expect(await refusal(names("in/a.log,in/nope"))).to.include(`not exist: ${dir}/in/nope`);
     expect(await refusal(names("in/*.csv"))).to.include("matches 0 files");
     expect(await refusal(read("text", ""))).to.include("The input path is empty");
-    expect(await refusal(read("text", "s3a://bucket/key"))).to.include("not s3a:// ones");
+    expect(await refusal(read("text", "gs://bucket/key"))).to.include("not gs:// ones");
   });
 });
 
