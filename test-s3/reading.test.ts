@@ -8,7 +8,8 @@ import { failure, newContext, withContext } from "../test/support/context.ts";
 import type { Fault, Logged } from "./proxy-process.ts";
 import { newFolder, nextFault, server, setRule, under } from "./store.ts";
 
-const numbered = (count: number) => Array.from({ length: count }, (_, n) => `line ${n} of the text`);
+const numbered = (count: number) =>
+  Array.from({ length: count }, (_, n) => `line ${n} of the text`);
 const isRanged = ({ headers }: Logged) => headers.range !== undefined;
 const bytesOf = (log: Logged[]) => log.filter(isRanged).reduce((sum, { bytes }) => sum + bytes, 0);
 
@@ -23,8 +24,12 @@ describe("reading from S3", () => {
       "a.txt": numbered(40_000).join("\n"),
       "b.txt.gz": gzipSync(numbered(40_000).join("\n")),
       "empty.txt": "",
-      "c.csv": `id,note\n${numbered(20_000).map((it, n) => `${n},"${it}\nand more"`).join("\n")}`,
-      "d.jsonl": numbered(20_000).map((text) => JSON.stringify({ text })).join("\n"),
+      "c.csv": `id,note\n${numbered(20_000)
+        .map((it, n) => `${n},"${it}\nand more"`)
+        .join("\n")}`,
+      "d.jsonl": numbered(20_000)
+        .map((text) => JSON.stringify({ text }))
+        .join("\n"),
     };
     const [disk, { uri }] = [tempFolder(files), await newFolder(files)];
     const readers = [
@@ -34,19 +39,27 @@ describe("reading from S3", () => {
       (at) => sc.jsonLines(`${at}/d.jsonl`, { minPartitions: 3 }),
       (at) => sc.wholeTextFiles(`${at}/{a,empty}.txt`).values(),
       (at) => sc.binaryFiles(`${at}/`).map(([, bytes]) => bytes.length),
-      (at) => sc.binaryRecords(`${at}/a.txt`, 1).filter(([byte]) => byte === 10).map(() => 1),
+      (at) =>
+        sc
+          .binaryRecords(`${at}/a.txt`, 1)
+          .filter(([byte]) => byte === 10)
+          .map(() => 1),
     ];
     for (const read of readers) {
       const expected = JSON.stringify(await read(disk).glom().collect());
-      expect(JSON.stringify(await read(uri).glom().collect()) === expected, String(read)).to.equal(true);
+      expect(JSON.stringify(await read(uri).glom().collect()) === expected, String(read)).to.equal(
+        true,
+      );
     }
   });
 
   it("takes keys with any characters, and passes over the markers of folders", async () => {
     const names = ["a b", "a+b", "50%", "%20", "x&<y>", "é日", "q?#=", "it's (1)*"];
     const { uri, path } = await newFolder(Object.fromEntries(names.map((it) => [it, it])));
-    await server.put(path, { "sub/": "", "old_$folder$": "" });
-    const found = await sc.textFile(uri.replace("s3:", "s3a:"), { recursive: true, withPath: true }).collect();
+    await server.put(path, { "sub/": "", old_$folder$: "" });
+    const found = await sc
+      .textFile(uri.replace("s3:", "s3a:"), { recursive: true, withPath: true })
+      .collect();
     expect(found).to.eql(names.toSorted().map((it) => [`s3a://${path}/${it}`, it]));
     for (const name of names) expect(await sc.textFile(`${uri}/${name}`).collect()).to.eql([name]);
   });
@@ -83,8 +96,15 @@ describe("reading from S3", () => {
     const [sum, ofColumn] = await under({}, () => rows.map((row) => row.small).sum());
     expect(sum).to.equal(479_997);
     expect(bytesOf(ofColumn)).to.be.below(bytes.length / 8);
-    const [found, ofGroup] = await under({}, () => rows.filter((row) => row.id === 70_000).collect());
-    expect(found).to.eql(await sc.parquet<any>(local).filter((row) => row.id === 70_000).collect());
+    const [found, ofGroup] = await under({}, () =>
+      rows.filter((row) => row.id === 70_000).collect(),
+    );
+    expect(found).to.eql(
+      await sc
+        .parquet<any>(local)
+        .filter((row) => row.id === 70_000)
+        .collect(),
+    );
     expect(bytesOf(ofGroup)).to.be.below(bytes.length / 4);
   });
 
@@ -134,7 +154,9 @@ describe("reading from S3", () => {
     const text = numbered(100).join("\n");
     const { uri } = await newFolder({ text });
     const rdd = sc.textFile(uri, 1);
-    const [found, log] = await under({ fault: "cutBody", match: "GET.*/text$", once: true }, () => rdd.collect());
+    const [found, log] = await under({ fault: "cutBody", match: "GET.*/text$", once: true }, () =>
+      rdd.collect(),
+    );
     expect(found.join("\n")).to.equal(text);
     const ranges = log.filter(isRanged).map(({ headers }) => headers.range);
     expect(ranges).to.eql([0, text.length >> 1].map((at) => `bytes=${at}-${text.length - 1}`));
@@ -149,12 +171,17 @@ describe("reading from S3", () => {
   it("refuses keys in a path without showing them, and checkpoints", async () => {
     const { message } = await failure(sc.textFile("s3a://id:hidden/key@lake/a").count());
     expect(message).to.include("s3a://lake/a with keys in its path").and.not.include("hidden");
-    expect(() => sc.setCheckpointDir("s3://lake/c")).to.throw("Checkpoints cannot be kept in s3://lake/c");
+    expect(() => sc.setCheckpointDir("s3://lake/c")).to.throw(
+      "Checkpoints cannot be kept in s3://lake/c",
+    );
   });
 });
 
 describe("a server that does not answer", () => {
-  const settings = { "spark.hadoop.fs.s3a.connection.timeout": "1s", "spark.hadoop.fs.s3a.retry.limit": 3 };
+  const settings = {
+    "spark.hadoop.fs.s3a.connection.timeout": "1s",
+    "spark.hadoop.fs.s3a.retry.limit": 3,
+  };
 
   it("is asked again after a time-out, and is given up in the end", async () => {
     const { uri } = await newFolder({ a: "a" });
@@ -167,7 +194,10 @@ describe("a server that does not answer", () => {
     });
   });
 
-  for (const [who, match] of [["driver", "list-type"], ["task", "GET.*/a$"]]) {
+  for (const [who, match] of [
+    ["driver", "list-type"],
+    ["task", "GET.*/a$"],
+  ]) {
     it(`does not keep Ctrl-C from ending a ${who} that waits`, async () => {
       const { uri } = await newFolder({ a: "a" });
       await setRule({ fault: "stall", match });

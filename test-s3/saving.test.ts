@@ -8,7 +8,8 @@ import { type Folder, newFolder, nextFault, server, setRule, under } from "./sto
 
 const OLD = ["old 1", "old 2", "old 3"];
 const NEW = ["new 1", "new 2"];
-const withoutIds = (keys: string[]) => keys.map((key) => key.replace(/-[\da-f-]{36}/, ""));
+const withoutIds = (keys: string[]) =>
+  keys.map((key) => key.replace(/(?<=\d{5})-[\da-f-]{36}/, ""));
 
 /** The lines of all parts, as a program sees them that knows nothing of vonk's markers. */
 async function storedLines({ path }: Folder): Promise<string[]> {
@@ -19,7 +20,10 @@ async function storedLines({ path }: Folder): Promise<string[]> {
 
 async function expectTidy({ path }: Folder, why = ""): Promise<void> {
   expect(await server.keys(path, "uploads"), why).to.eql([]);
-  expect((await server.keys(path)).filter((key) => key.includes("_vonk")), why).to.eql([]);
+  expect(
+    (await server.keys(path)).filter((key) => key.includes("_vonk")),
+    why,
+  ).to.eql([]);
 }
 
 describe("saving to S3", () => {
@@ -39,11 +43,21 @@ describe("saving to S3", () => {
   it("sends each part once, to its final key, and copies nothing", async () => {
     const folder = await newFolder();
     const [, log] = await under({}, () => save(OLD, folder));
-    expect(withoutIds(await server.keys(folder.path))).to.eql(["_SUCCESS", "part-00000", "part-00001", "part-00002"]);
+    expect(withoutIds(await server.keys(folder.path))).to.eql([
+      "_SUCCESS",
+      "part-00000",
+      "part-00001",
+      "part-00002",
+    ]);
     expect(await storedLines(folder)).to.eql(OLD);
     expect(log.filter(({ headers }) => headers["x-amz-copy-source"])).to.eql([]);
     const ofParts = log.filter(({ line }) => /^\w+ [^?]*part-/.test(line));
-    expect(ofParts.map(({ line }) => line.split(" ")[0]).sort().join()).to.equal("POST,POST,POST,POST,POST,POST,PUT,PUT,PUT");
+    expect(
+      ofParts
+        .map(({ line }) => line.split(" ")[0])
+        .sort()
+        .join(),
+    ).to.equal("POST,POST,POST,POST,POST,POST,PUT,PUT,PUT");
     await expectTidy(folder);
   });
 
@@ -65,7 +79,10 @@ describe("saving to S3", () => {
         ]) {
           await rows[method](`${folder.uri}/${name}`, { singleFile, overwrite: true });
           const found = await sc[reader](`${folder.uri}/${name}`).collect();
-          expect(found.map(({ id, late }) => `${id} ${late ?? ""}`).join() === expected, name).to.equal(true);
+          expect(
+            found.map(({ id, late }) => `${id} ${late ?? ""}`).join() === expected,
+            name,
+          ).to.equal(true);
         }
       }
       expect(await server.keys(folder.path)).to.have.length(singleFile ? 3 : 15);
@@ -76,7 +93,9 @@ describe("saving to S3", () => {
   it("uploads a large file in parts, and an empty one", async () => {
     const folder = await newFolder();
     const lines = sc.range(0, 200_000, 1, 1).map((n) => String(n).padStart(99));
-    const [, log] = await under({}, () => lines.union(sc.parallelize([], 1)).saveAsTextFile(folder.uri));
+    const [, log] = await under({}, () =>
+      lines.union(sc.parallelize([], 1)).saveAsTextFile(folder.uri),
+    );
     expect(log.filter(({ line }) => line.includes("partNumber"))).to.have.length(3);
     expect(await sc.textFile(folder.uri).map(Number).sum()).to.equal(19_999_900_000);
     expect(await server.keys(folder.path)).to.have.length(3);
@@ -85,25 +104,43 @@ describe("saving to S3", () => {
   it("replaces partitions, and appends to them", async () => {
     const folder = await newFolder();
     const saveDays = (n: number, days: string[], options: object) =>
-      sc.parallelize(days.map((day) => ({ day, n })), 2).saveAsParquet(folder.uri, { partitionBy: ["day"], ...options });
-    const found = async () => (await sc.parquet<any>(folder.uri).collect()).map(({ day, n }) => `${day}:${n}`).sort();
+      sc
+        .parallelize(
+          days.map((day) => ({ day, n })),
+          2,
+        )
+        .saveAsParquet(folder.uri, { partitionBy: ["day"], ...options });
+    const found = async () =>
+      (await sc.parquet<any>(folder.uri).collect()).map(({ day, n }) => `${day}:${n}`).sort();
     await saveDays(1, ["01", "a/b", "50% +", ".."], {});
     await saveDays(2, ["01", "new"], { overwrite: "partitions" });
     await saveDays(3, ["a/b"], { append: true });
     expect(await found()).to.eql(["..:1", "01:2", "50% +:1", "a/b:1", "a/b:3", "new:2"]);
     await saveDays(4, ["01"], { overwrite: true });
     expect(await found()).to.eql(["01:4"]);
-    expect(withoutIds(await server.keys(folder.path))).to.eql(["_SUCCESS", "day=01/part-00001.parquet"]);
+    expect(withoutIds(await server.keys(folder.path))).to.eql([
+      "_SUCCESS",
+      "day=01/part-00001.parquet",
+    ]);
     await expectTidy(folder);
   });
 
   it("refuses what exists, what is not a job's output, and a save without the right, before any work", async () => {
     const folder = await newFolder({ "thesis.txt": "mine" });
-    expect((await failure(save(NEW, folder, { overwrite: false }))).message).to.include("already exists");
+    expect((await failure(save(NEW, folder, { overwrite: false }))).message).to.include(
+      "already exists",
+    );
     expect((await failure(save(NEW, folder))).message).to.include("it holds thesis.txt");
-    expect((await failure(save(NEW, { uri: "s3://missing/a", path: "" }))).message).to.include('bucket "missing" does not exist');
-    const env = { AWS_ACCESS_KEY_ID: READER_KEYS.accessKey, AWS_SECRET_ACCESS_KEY: READER_KEYS.secretKey };
-    const { stderr } = await vonk(["eval", `sc.range(0, 1).saveAsTextFile("${folder.uri}/out")`], { env });
+    expect((await failure(save(NEW, { uri: "s3://missing/a", path: "" }))).message).to.include(
+      'bucket "missing" does not exist',
+    );
+    const env = {
+      AWS_ACCESS_KEY_ID: READER_KEYS.accessKey,
+      AWS_SECRET_ACCESS_KEY: READER_KEYS.secretKey,
+    };
+    const { stderr } = await vonk(["eval", `sc.range(0, 1).saveAsTextFile("${folder.uri}/out")`], {
+      env,
+    });
     expect(stderr).to.include(`Cannot save to ${folder.uri}/out: access is denied`);
     expect(await server.keys(folder.path)).to.eql(["thesis.txt"]);
   });
@@ -122,13 +159,24 @@ describe("saving to S3", () => {
     }
   });
 
-  for (const fault of ["500", "slowDown", "drop", "lostReply", "cutBody", "errorIn200"] satisfies Fault[]) {
+  for (const fault of [
+    "500",
+    "slowDown",
+    "drop",
+    "lostReply",
+    "cutBody",
+    "errorIn200",
+  ] satisfies Fault[]) {
     it(`saves the same when every request first meets the fault ${fault}`, async () => {
       const folder = await withOld();
       const match = fault === "errorIn200" ? "^POST|^GET /lake\\?" : "";
       await under({ fault, match, once: true }, async () => {
         await save(NEW, folder);
-        await save(NEW, { uri: `${folder.uri}-file/one`, path: "" }, { singleFile: true, overwrite: false });
+        await save(
+          NEW,
+          { uri: `${folder.uri}-file/one`, path: "" },
+          { singleFile: true, overwrite: false },
+        );
       });
       expect(await storedLines(folder)).to.eql(NEW);
       expect(await server.request("GET", `${folder.path}-file/one`)).to.equal("new 1\nnew 2\n");
@@ -140,7 +188,9 @@ describe("saving to S3", () => {
   it("leaves the old output or the new when each request in turn is refused", async () => {
     for (let nth = 0; ; nth++) {
       const folder = await withOld();
-      const [error, log] = await under({ fault: "denied", nth }, () => save(NEW, folder).catch((it) => it));
+      const [error, log] = await under({ fault: "denied", nth }, () =>
+        save(NEW, folder).catch((it) => it),
+      );
       const failed = log.find((it) => it.failed)?.line;
       if (failed === undefined) return expect(nth).to.be.above(15);
       const isCommitted = error === undefined || error.message.includes("is committed");
@@ -153,7 +203,8 @@ describe("saving to S3", () => {
 
   it("shows the old output or the new wherever the driver is killed, and the next use tidies up", async () => {
     const seen = new Set<string>();
-    const job = (uri: string) => `sc.parallelize(${JSON.stringify(NEW)}, 2).saveAsTextFile("${uri}", { overwrite: true })`;
+    const job = (uri: string) =>
+      `sc.parallelize(${JSON.stringify(NEW)}, 2).saveAsTextFile("${uri}", { overwrite: true })`;
     // Before the tasks have finished, and then at each request of the commit that changes something.
     const changes = "^PUT.*partNumber=1|^PUT.*(lock|outcome|_SUCCESS)|^POST.*uploadId|^DELETE";
     for (let nth = 1; ; nth++) {
@@ -165,7 +216,9 @@ describe("saving to S3", () => {
       child.kill("SIGKILL");
       await result;
       // A reader that may not write can only look past what was left.
-      const [untidied] = await under({ fault: "denied", match: "^(PUT|POST|DELETE)" }, () => read(folder));
+      const [untidied] = await under({ fault: "denied", match: "^(PUT|POST|DELETE)" }, () =>
+        read(folder),
+      );
       expect([OLD, NEW], `request ${nth}`).to.deep.include(untidied);
       expect(await read(folder)).to.eql(untidied);
       expect(await storedLines(folder)).to.eql(untidied);
@@ -180,7 +233,10 @@ describe("saving to S3", () => {
     const folder = await withOld();
     await setRule({ fault: "stall", match: "^POST.*uploadId", nth: 1 });
     const stalled = nextFault();
-    const { child, result } = startVonk(["eval", `sc.range(0, 4, 1, 2).saveAsTextFile("${folder.uri}", { overwrite: true })`]);
+    const { child, result } = startVonk([
+      "eval",
+      `sc.range(0, 4, 1, 2).saveAsTextFile("${folder.uri}", { overwrite: true })`,
+    ]);
     await stalled;
     child.kill("SIGINT");
     expect((await result).status).to.equal(130);
@@ -198,7 +254,10 @@ describe("saving to S3", () => {
         await lines.saveAsTextFile("${replaced.uri}", { overwrite: true });
         await lines.saveAsTextFile("${created.uri}");`;
       const results = await Promise.all(["a", "b"].map((name) => vonk(["eval", job(name)])));
-      const [a, b] = [["a 1", "a 2"], ["b 1", "b 2"]];
+      const [a, b] = [
+        ["a 1", "a 2"],
+        ["b 1", "b 2"],
+      ];
       expect(await storedLines(added)).to.eql([...a, ...b, ...OLD]);
       expect([a, b]).to.deep.include(await storedLines(replaced));
       expect(await storedLines(created)).to.eql(results[0].status === 0 ? a : b);

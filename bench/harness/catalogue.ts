@@ -93,6 +93,10 @@ export const LIMITS = inFolder("limits", [
 export const S3 = [
   ...MAIN.filter(({ name }) => name === "wordcount"),
   ...inFolder("s3", [
-    ["small-objects", ["small-objects"], (scale) => `sum:${sumBelow(scaled(SIZES.smallObjects, scale))}`],
+    [
+      "small-objects",
+      ["small-objects"],
+      (scale) => `sum:${sumBelow(scaled(SIZES.smallObjects, scale))}`,
+    ],
   ]),
 ];

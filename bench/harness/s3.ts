@@ -13,7 +13,9 @@ export const FROM_S3 = "From S3 over loopback";
 export const FROM_DISTANT_S3 = `From S3, with ${DELAY_MS} ms added to every request`;
 export const ONE_BY_ONE = `One by one in plain Node, with ${DELAY_MS} ms added`;
 
-export async function s3Contenders(weed: string): Promise<{ contenders: Contender[]; close(): Promise<void> }> {
+export async function s3Contenders(
+  weed: string,
+): Promise<{ contenders: Contender[]; close(): Promise<void> }> {
   const server = await S3Server.start(weed, [PUBLIC_BUCKET]);
   const proxy = await delayingProxy(Number(new URL(server.endpoint).port));
   const distant = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
@@ -24,7 +26,10 @@ export async function s3Contenders(weed: string): Promise<{ contenders: Contende
     uploaded.add(input);
     const isFolder = statSync(join(data, input)).isDirectory();
     const names = isFolder ? readdirSync(join(data, input)).map((it) => `${input}/${it}`) : [input];
-    await server.put(PUBLIC_BUCKET, Object.fromEntries(names.map((it) => [it, readFileSync(join(data, it))])));
+    await server.put(
+      PUBLIC_BUCKET,
+      Object.fromEntries(names.map((it) => [it, readFileSync(join(data, it))])),
+    );
   };
   const fromS3 = (label: string, endpoint: string): Contender => ({
     label,
@@ -40,11 +45,21 @@ export async function s3Contenders(weed: string): Promise<{ contenders: Contende
     once: true,
     prepare,
     command: ({ inputs: [input] }, { data }) => ({
-      argv: [process.execPath, join(PEER_FOLDER, "one-by-one.js"), `${distant}/${PUBLIC_BUCKET}/${input}`, join(data, input)],
+      argv: [
+        process.execPath,
+        join(PEER_FOLDER, "one-by-one.js"),
+        `${distant}/${PUBLIC_BUCKET}/${input}`,
+        join(data, input),
+      ],
     }),
   };
   return {
-    contenders: [{ ...vonk(), label: FROM_DISK }, fromS3(FROM_S3, server.endpoint), fromS3(FROM_DISTANT_S3, distant), oneByOne],
+    contenders: [
+      { ...vonk(), label: FROM_DISK },
+      fromS3(FROM_S3, server.endpoint),
+      fromS3(FROM_DISTANT_S3, distant),
+      oneByOne,
+    ],
     async close() {
       proxy.close();
       server.stop();
@@ -58,7 +73,10 @@ async function delayingProxy(port: number): Promise<Server> {
     const upstream = connect({ host: "127.0.0.1", port, noDelay: true });
     client.on("data", (bytes) => setTimeout(() => upstream.write(bytes), DELAY_MS));
     upstream.pipe(client);
-    for (const [one, other] of [[client, upstream], [upstream, client]]) {
+    for (const [one, other] of [
+      [client, upstream],
+      [upstream, client],
+    ]) {
       one.on("error", () => other.destroy());
     }
     client.on("close", () => upstream.destroy());

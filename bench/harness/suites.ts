@@ -127,7 +127,10 @@ export const SUITES: Record<string, Suite> = {
   s3: {
     title: "Reading from S3, with the server on the same cores",
     workloads: S3,
-    open: () => process.env.WEED ? s3Contenders(process.env.WEED) : { missing: "it needs SeaweedFS's program in WEED" },
+    open: () =>
+      process.env.WEED
+        ? s3Contenders(process.env.WEED)
+        : { missing: "it needs SeaweedFS's program in WEED" },
     tables: (races) => [s3Table(races), enginesTable(races)],
   },
   cluster: {

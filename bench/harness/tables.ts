@@ -87,7 +87,9 @@ export function s3Table(races: readonly Race[]): string {
     ["small-objects", `With ${DELAY_MS} ms added, against one by one`, FROM_DISTANT_S3, ONE_BY_ONE],
   ];
   const rows = figures.flatMap(([name, figure, above, below]) =>
-    races.filter(({ workload }) => workload === name).map((race) => [name, figure, times(ratio("whole", above, below)(race))]),
+    races
+      .filter(({ workload }) => workload === name)
+      .map((race) => [name, figure, times(ratio("whole", above, below)(race))]),
   );
   return markdown(["Workload", "From S3", "Times as long"], rows, 2);
 }

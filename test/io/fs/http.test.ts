@@ -11,7 +11,13 @@ const LINES = 30_000;
 const TEXT = Buffer.from(Array.from({ length: LINES }, (_, n) => `${n}\n`).join(""));
 const SUM = (LINES * (LINES - 1)) / 2;
 
-function sendRange({ headers }: IncomingMessage, response: ServerResponse, body: Buffer, etag = '"1"', share = 1) {
+function sendRange(
+  { headers }: IncomingMessage,
+  response: ServerResponse,
+  body: Buffer,
+  etag = '"1"',
+  share = 1,
+) {
   const [start, last] = headers.range!.match(/\d+/g)!.map(Number);
   const piece = body.subarray(start, last + 1);
   const range = `bytes ${start}-${start + piece.length - 1}/${body.length}`;
@@ -30,7 +36,8 @@ describe("reading from a web server", () => {
     const { pathname, searchParams } = new URL(request.url!, origin);
     const count = requests.filter(({ url }) => url === request.url).length;
     requests.push(request);
-    const whole = (headers: object, body: Buffer) => response.writeHead(200, { ...headers }).end(body);
+    const whole = (headers: object, body: Buffer) =>
+      response.writeHead(200, { ...headers }).end(body);
     const routes: Record<string, () => unknown> = {
       "/ranges": () => sendRange(request, response, TEXT),
       "/a,b.gz": () => sendRange(request, response, gzipSync(TEXT)),
@@ -40,12 +47,15 @@ describe("reading from a web server", () => {
       "/gzip": () => whole({ "content-encoding": "gzip" }, gzipSync(TEXT)),
       "/brotli": () => whole({ "content-encoding": "br" }, brotliCompressSync("7\n")),
       "/empty": () => (request.headers.range ? response.writeHead(416).end() : response.end()),
-      "/forgets": () => (count === 0 ? sendRange(request, response, TEXT) : whole({ etag: '"1"' }, TEXT)),
+      "/forgets": () =>
+        count === 0 ? sendRange(request, response, TEXT) : whole({ etag: '"1"' }, TEXT),
       "/moved": () => response.writeHead(302, { location: `${otherOrigin}/ranges` }).end(),
       "/circle": () => response.writeHead(302, { location: "/circle" }).end(),
-      "/busy": () => (count % 2 ? sendRange(request, response, TEXT) : response.writeHead(429).end()),
+      "/busy": () =>
+        count % 2 ? sendRange(request, response, TEXT) : response.writeHead(429).end(),
       "/cut": () => sendRange(request, response, TEXT, '"1"', 0.8),
-      "/cut-whole": () => (count < 2 ? response.write("1\n", () => response.destroy()) : whole({}, TEXT)),
+      "/cut-whole": () =>
+        count < 2 ? response.write("1\n", () => response.destroy()) : whole({}, TEXT),
       "/changes": () => sendRange(request, response, TEXT, `"${Math.min(count, 1)}"`),
       "/private": () => response.writeHead(403).end(request.url),
     };
@@ -56,7 +66,9 @@ describe("reading from a web server", () => {
   before(async () => {
     servers.push(createServer(serve), createServer(serve));
     await Promise.all(servers.map((it) => once(it.listen(0, "127.0.0.1"), "listening")));
-    [origin, otherOrigin] = servers.map((it) => `http://127.0.0.1:${(it.address() as AddressInfo).port}`);
+    [origin, otherOrigin] = servers.map(
+      (it) => `http://127.0.0.1:${(it.address() as AddressInfo).port}`,
+    );
   });
   beforeEach(() => (requests.length = 0));
   after(() => servers.forEach((it) => it.close()));
@@ -70,11 +82,28 @@ describe("reading from a web server", () => {
     };`;
     const args = ["submit", "--master", "local[2,1]", ...options, "job.ts", JSON.stringify(inputs)];
     const { stdout, stderr } = await vonk(args, { files: { "job.ts": job } });
-    return { values: stdout.trim().split("\n").map((line) => JSON.parse(line)), stderr };
+    return {
+      values: stdout
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line)),
+      stderr,
+    };
   }
 
   it("gives the same lines with and without ranges, lengths, codings and faults", async () => {
-    const names = ["ranges", "a,b.gz", "whole", "chunked", "gzip", "forgets", "moved", "busy", "cut", "cut-whole"];
+    const names = [
+      "ranges",
+      "a,b.gz",
+      "whole",
+      "chunked",
+      "gzip",
+      "forgets",
+      "moved",
+      "busy",
+      "cut",
+      "cut-whole",
+    ];
     const inputs = [...names, "brotli", "empty"].map((name) => `${origin}/${name}`);
     const list = [1, 2, 4].map((n) => `${origin}/page?n=${n}`).join();
     const { values } = await outcomes([...inputs, list], "sc.textFile(input, 3).map(Number).sum()");
@@ -85,7 +114,13 @@ describe("reading from a web server", () => {
     const inputs = ["none", "private", "changes", "circle"].map((name) => `${origin}/${name}`);
     const action = `input.endsWith("out") ? sc.range(0, 1).saveAsTextFile(input) : sc.textFile(input).count()`;
     const { values } = await outcomes([...inputs, `${origin}/out`], action);
-    const reasons = ["does not exist", "access is denied", "was replaced", "in a circle", "can only be read"];
+    const reasons = [
+      "does not exist",
+      "access is denied",
+      "was replaced",
+      "in a circle",
+      "can only be read",
+    ];
     for (const [index, reason] of reasons.entries()) expect(values[index]).to.include(reason);
   });
 
@@ -101,14 +136,18 @@ describe("reading from a web server", () => {
       return [(await rdd.first())[0], rdd.toDebugString()];
     }`;
     const { values, stderr } = await outcomes(inputs, action, options);
-    expect(values.slice(0, 3).map(([path]) => path)).to.eql(names.slice(0, 3).map((it) => `${origin}/${it}`));
+    expect(values.slice(0, 3).map(([path]) => path)).to.eql(
+      names.slice(0, 3).map((it) => `${origin}/${it}`),
+    );
     const explained = await vonk(["explain", "job.ts", inputs[0]], {
       files: { "job.ts": "export default (sc, [url]) => sc.textFile(url).count();" },
     });
     expect(explained.stdout).to.include(`${origin}/ranges`);
     const kept = readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"));
     expect(kept).to.have.length(2);
-    expect([JSON.stringify(values), stderr, explained.stdout, ...kept].join().match(/.{0,60}hidden\d/)).to.equal(null);
+    expect(
+      [JSON.stringify(values), stderr, explained.stdout, ...kept].join().match(/.{0,60}hidden\d/),
+    ).to.equal(null);
 
     for (const { url, headers } of requests) {
       const isFirstHost = `http://${headers.host}` === origin;

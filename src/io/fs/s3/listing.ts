@@ -83,7 +83,7 @@ export class BucketListing {
     const isMissing = [403, 404].includes(head?.failure?.status ?? 0);
     const listing = this.request(prefix);
     // Who may read objects need not be allowed to list them.
-    if (listing.failure?.status === 403 && (file || head?.failure?.status === 404)) return file;
+    if (file && listing.failure?.status === 403) return file;
     listing.result(doing);
     if (head === undefined || this.isFolder(path)) return FOLDER;
     if (head.failure && (!isMissing || (head.failure.status === 403 && this.isListed(path))))
