@@ -6,6 +6,7 @@ import { toPath } from "../closure/analysis/owners.ts";
 import { Secrets } from "../events/redaction.ts";
 import { describe } from "../common/describe.ts";
 import { SparkException } from "../common/errors.ts";
+import { type TaskError, taskErrorOf } from "../common/job-failure.ts";
 import { UsageError } from "./exit.ts";
 
 const MAX_CAUSES = 5;
@@ -34,8 +35,9 @@ export function errorText(error: unknown): string {
 /** Unless the command is verbose, the text has none of Node's or vonk's own frames. */
 function describeError(error: unknown): string {
   if (error instanceof UsageError) return error.message;
-  if (isVerbose) return inspect(error);
+  if (isVerbose) return [inspect(error), taskErrorOf(error)?.culprit ?? []].flat().join("\n");
   let text = "";
+  let ending = "";
   const chain = [error];
   for (const link of chain) {
     if (!isError(link)) {
@@ -44,14 +46,32 @@ function describeError(error: unknown): string {
     }
     // A failed task's error is quoted in its SparkException, frames and all.
     if (text !== "" && link.message !== "" && text.includes(link.message)) continue;
-    text += (text === "" ? "" : "\nCaused by: ") + headline(link).replace(/.+/g, plainFrame);
+    const inTask = taskErrorOf(link);
+    const own = inTask ? taskErrorText(inTask) : headline(link).replace(/.+/g, plainFrame);
+    text += (text === "" ? "" : "\nCaused by: ") + own;
+    if (inTask) ending += `\n${abortText(link, inTask)}`;
     for (const frame of userFrames(String(link.stack ?? "")).map(plainFrame)) {
-      if (!text.split("\n").includes(frame)) text += `\n${frame}`;
+      if (text.split("\n").includes(frame)) continue;
+      if (inTask) ending += `\n${frame}`;
+      else text += `\n${frame}`;
     }
     const causes = [link.cause, ...(link instanceof AggregateError ? link.errors : [])];
     chain.push(...causes.filter((cause) => cause != null).slice(0, MAX_CAUSES + 1 - chain.length));
   }
-  return text;
+  return text + ending;
+}
+
+function taskErrorText({ description, stack, culprit }: TaskError): string {
+  const head = description.replace(/^(Error|SparkException): (?=.)/, "");
+  const lines = `${head}\n${stack}`.replace(/.+/g, plainFrame);
+  return culprit === undefined ? lines : `${lines}\n${culprit.replace(/^/gm, "  ")}`;
+}
+
+/** Spark's own text, which ends with the task's error. That has been shown, so a long one is cut. */
+function abortText({ message }: Error, { description, stack }: TaskError): string {
+  const start = message.slice(0, -`${description}\n${stack}`.length);
+  const [shown] = /^.{0,100}/u.exec(description)!;
+  return start + shown + (shown === description ? "" : "…");
 }
 
 /** Drops `Object.`, `<anonymous>` and the like from a stack frame. Other lines are unchanged. */

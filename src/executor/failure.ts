@@ -7,6 +7,9 @@ import { decodeRecords, encodeRecords } from "../records/codec/blocks.ts";
 import type { Block } from "../records/codec/format.ts";
 import { describe } from "../common/describe.ts";
 import { isStackOverflow, SparkException } from "../common/errors.ts";
+import { noteTaskError } from "../common/job-failure.ts";
+import { takeCulprit } from "../records/culprit.ts";
+import { culpritText } from "./culprit-text.ts";
 import type { StageDescription, TaskFailure } from "./task.ts";
 
 /** In a stage with fewer operations than this, a stack overflow comes from the user's function. */
@@ -34,7 +37,9 @@ export function describeFailure(
   const isError = error instanceof Error;
   const frames = isError ? userFrames(error.stack ?? "") : [];
   const text = typeof error === "string" ? error : describe(error);
+  const culprit = takeCulprit(error);
   const failure = {
+    culprit: culprit && culpritText(culprit),
     description: isError ? `${error.name}: ${error.message}` : text,
     stack: [...frames.map((frame) => frame.trim()), `in ${where}`]
       .map((line) => `    ${line}`)
@@ -57,7 +62,12 @@ export function receiveFailure(
   classes: RecordClasses,
   secrets: Secrets,
 ): ReceivedFailure {
-  const received = redactFailure(failure, classes, secrets.redactor());
+  const { culprit, ...received } = redactFailure(failure, classes, secrets.redactor());
+  noteTaskError(received.cause, {
+    description: received.description,
+    stack: received.stack,
+    culprit,
+  });
   for (const quotation of received.quotations) secrets.withhold(quotation);
   return received;
 }
@@ -75,6 +85,7 @@ function redactFailure(
   return {
     description: redact(failure.description),
     stack: redact(failure.stack),
+    culprit: failure.culprit && redact(failure.culprit),
     quotations: failure.quotations.map((it) => ({
       message: redact(it.message),
       stored: redact(it.stored),

@@ -1,5 +1,6 @@
 /** The iterator that a user's partition function gets. Misuse throws, where it would look empty. */
 import { callerSite, type Site, walkKindAt } from "../closure/revive/walk-sites.ts";
+import type { Culprit } from "../records/culprit.ts";
 import { type Cursor, cursorOver, END, iterate } from "../records/cursor.ts";
 import { SparkException } from "../common/errors.ts";
 import { guardMissingMembers, isIndex } from "../operators/missing-members.ts";
@@ -16,6 +17,7 @@ const FIX = "Gather them first, if they fit in memory: const all = [...records].
 export class PartitionIterator<T> implements IterableIterator<T> {
   #cursor: Cursor<T>;
   #hasEnded = false;
+  #latest: unknown = END;
   #walks = 0;
   /** Where the latest walk began, of those that began before the end. */
   #lastWalk: Site | undefined;
@@ -32,8 +34,17 @@ export class PartitionIterator<T> implements IterableIterator<T> {
     return records.#cursor;
   }
 
+  /** The record that the function has taken last, unless it has taken none or all. */
+  static suspect(records: PartitionIterator<unknown>): Culprit | undefined {
+    const record = records.#latest;
+    if (record === END) return undefined;
+    return { record, origin: records.#cursor.locate?.(0, true), isLastRead: true };
+  }
+
   next(): IteratorResult<T> {
-    const value = this.#cursor.next();
+    // An error from the cursor is not the fault of the record before.
+    this.#latest = END;
+    const value = (this.#latest = this.#cursor.next());
     if (value !== END) return { done: false, value };
     this.#hasEnded = true;
     return { done: true, value: undefined };

@@ -5,10 +5,11 @@ import {
   expands,
   type SinkKind,
 } from "../optimizer/generate/as-written.ts";
-import { type BlameStep, compile, type Generated } from "../optimizer/generate/compile.ts";
+import { type BlameStep, compile, type Generated, MERGE } from "../optimizer/generate/compile.ts";
 import type { ChainStep } from "../optimizer/generate/steps.ts";
 import type { Optimizer } from "../optimizer/optimizer.ts";
 import type { FusedKind } from "../plan/steps.ts";
+import { accuse } from "../records/culprit.ts";
 import { type Cursor, type Flow, isCursor } from "../records/cursor.ts";
 import { type Eventually, forEachCursor, mapCursors } from "../records/flow.ts";
 
@@ -69,14 +70,15 @@ export class Pipeline {
       };
       const records = optimizer.cursorFor(chain, source);
       return new Pipeline(
-        records,
+        this.located(records, source, rewritten, () => records.unread),
         callSite,
         blame,
         undefined,
         steps.slice(rewritten.length),
       ).pull();
     }
-    return mapCursors(source, this.bind(cursorSource) as (cursor: Cursor) => Cursor);
+    const loop = this.bind(cursorSource) as (cursor: Cursor) => Cursor;
+    return mapCursors(source, (cursor) => this.located(loop(cursor), cursor, steps, () => 0));
   }
 
   /** Pushes every record into the sink, which is faster than `pull`. */
@@ -108,9 +110,30 @@ export class Pipeline {
     };
   }
 
+  /** Lets the cursor that `steps` make of `source` say where its records come from. */
+  private located(
+    records: Cursor,
+    source: Cursor,
+    steps: readonly FusedStep[],
+    unread: () => number,
+  ): Cursor {
+    if (source.locate === undefined) return records;
+    records.locate = (more, isAsRead) =>
+      source.locate!(unread() + more, isAsRead && keepRecords(steps));
+    return records;
+  }
+
   private blameIn(sink: Sink | undefined): BlameStep {
-    return (error, step) =>
-      this.blame(error, step < 0 ? this.callSite : (this.steps[step] ?? sink ?? this).callSite);
+    const { source, steps } = this;
+    return (error, step, record, unread = 0) => {
+      // Other sinks gather records, and may fail for an earlier one.
+      if (step >= 0 && (step < steps.length || sink?.kind === "fold")) {
+        const isAsRead = keepRecords(steps.slice(0, step));
+        const origin = isCursor(source) ? source.locate?.(unread, isAsRead) : undefined;
+        accuse(error, { record, origin });
+      } else accuse(error, step === MERGE ? { record } : undefined);
+      return this.blame(error, (step === -1 ? this : (steps[step] ?? sink ?? this)).callSite);
+    };
   }
 
   /** The same for the same functions. */
@@ -119,4 +142,8 @@ export class Pipeline {
     const sinkKey = sink && [sink.kind, sink.target.constructor.name, sink.sourceKey];
     return JSON.stringify([stepKeys, sinkKey]);
   }
+}
+
+function keepRecords(steps: readonly FusedStep[]): boolean {
+  return steps.every(({ kind }) => kind === "filter" || kind === "checkPair");
 }

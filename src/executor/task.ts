@@ -141,6 +141,8 @@ export interface TaskFailure {
   readonly description: string;
   /** The user's frames, the partition, and the call that made the RDD. */
   readonly stack: string;
+  /** The record that it failed on, and where that stands. Only stderr may show it. */
+  readonly culprit?: string;
   /** One record: what was thrown. */
   readonly thrown: readonly Block[];
   /** The parts of the description that quote a record. */

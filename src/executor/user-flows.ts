@@ -2,6 +2,7 @@
 import { errorQuoting } from "../events/quoting.ts";
 import { notPromise, type OperatorContext } from "../operators/context.ts";
 import * as partitionFunctions from "../operators/partition-functions.ts";
+import { accuse } from "../records/culprit.ts";
 import { type Cursor, cursorOver, END, type Flow, isCursor } from "../records/cursor.ts";
 import { describe } from "../common/describe.ts";
 import { andThen, type Eventually, flowOf, forEachCursor, inTurn } from "../records/flow.ts";
@@ -9,6 +10,8 @@ import { RecordBuffer } from "../shuffle/buffers.ts";
 import { PartitionIterator } from "./partition-iterator.ts";
 import type { Pipeline } from "./pipeline.ts";
 import type { RunningTask } from "./running-task.ts";
+
+type Blamer = Pick<RunningTask, "blame">;
 
 export function applyPartitionFunction(
   pipelines: readonly Pipeline[],
@@ -24,15 +27,22 @@ export function applyPartitionFunction(
     // A user's `for…of` cannot wait, so an async flow is gathered first.
     return isCursor(flow) ? flow : andThen(buffered(flow, task), (buffer) => buffer.open());
   });
+  let inputs: PartitionIterator<unknown>[] = [];
+  const suspecting: Blamer = {
+    blame(error) {
+      accuse(error, inputs.length === 1 ? PartitionIterator.suspect(inputs[0]) : undefined);
+      return task.blame(error, callSite);
+    },
+  };
   const output = andThen(gathered, (cursors) => {
     try {
-      const inputs = cursors.map((cursor) => new PartitionIterator(cursor));
+      inputs = cursors.map((cursor) => new PartitionIterator(cursor));
       return andThen(operator({ ...context, inputs }, ...args), (result) => flowFrom(result, task));
     } catch (error) {
-      throw task.blame(error, callSite);
+      throw suspecting.blame(error, callSite);
     }
   });
-  return task.pipeline(blaming(flowOf(output), callSite, task), callSite);
+  return task.pipeline(blaming(flowOf(output), callSite, suspecting), callSite);
 }
 
 export function buffered(flow: Flow, task: RunningTask): Eventually<RecordBuffer> {
@@ -64,7 +74,7 @@ async function* oneByOne(records: AsyncIterable<unknown>): AsyncGenerator<Cursor
 }
 
 /** Attributes the errors in an operator's output to the call that made the operator. */
-export function blaming(flow: Flow, callSite: string, task: RunningTask): Flow {
+export function blaming(flow: Flow, callSite: string, task: Blamer): Flow {
   const guard = (cursor: Cursor): Cursor => new Blaming(cursor, callSite, task);
   if (isCursor(flow)) return guard(flow);
   return (async function* () {
@@ -80,7 +90,7 @@ class Blaming implements Cursor {
   constructor(
     private readonly cursor: Cursor,
     private readonly callSite: string,
-    private readonly task: RunningTask,
+    private readonly task: Blamer,
   ) {}
 
   next(): unknown {

@@ -1,6 +1,6 @@
 // Reads one partition on an executor: opens its files in turn and hands each to the format.
 import { sep } from "node:path";
-import { type Cursor, cursorOver, END } from "../records/cursor.ts";
+import { type Cursor, cursorOver, END, type Origin } from "../records/cursor.ts";
 import { SparkException } from "../common/errors.ts";
 import { type Batch, type BatchCursor, hasBatches } from "./batch.ts";
 import { Spares } from "./bytes/decoding.ts";
@@ -12,6 +12,7 @@ import { hasScheme } from "./fs/paths.ts";
 import { WithFolderFields } from "./partitions/records.ts";
 import { withFieldsKnown } from "./partitions/selection.ts";
 import { BadRecords, type ReadContext, type RecordReader, type Split } from "./reader.ts";
+import { originIn, type Reopen } from "./reread.ts";
 import type { FileRange } from "./splits.ts";
 
 type Parse = (record: unknown) => unknown;
@@ -19,6 +20,8 @@ type Parse = (record: unknown) => unknown;
 /** A split, and the path that `withPath` gives for its records. */
 export interface NamedSplit extends Split {
   readonly path: string;
+  /** The same split once more, with all of its fields. */
+  again?(context: ReadContext): NamedSplit;
 }
 
 /** Reads splits in turn. */
@@ -35,11 +38,27 @@ export async function loadReader(name: InputFormat): Promise<SplitsReader> {
 export function splitsReader(format: Format, open: OpenSplit): SplitsReader {
   const isWhole = format.wholeFilePartitionBytes !== undefined;
   return (splits, parse, { metrics }) => {
+    const tally: Tally = { records: 0, locate: () => undefined };
     const cursors = function* (): Generator<Cursor> {
-      for (const split of splits) yield refine(openWithFields(open, split), split, parse, isWhole);
+      for (const split of splits) {
+        const reopen: Reopen = (context) => {
+          const again = split.again!(context);
+          const reader = openWithFields(open, again);
+          return [reader, refine(reader, again, undefined, isWhole, tally)];
+        };
+        tally.records = 0;
+        tally.locate = (count, isAsRead) => originIn(split, count, reopen, isAsRead && !parse);
+        yield refine(openWithFields(open, split), split, parse, isWhole, tally);
+      }
     };
-    return new CountedRecords(cursors(), metrics);
+    return new CountedRecords(cursors(), metrics, tally);
   };
+}
+
+/** How many records the current split's reader has given, counting those that `parse` rejected. */
+interface Tally {
+  records: number;
+  locate(count: number, isAsRead: boolean): Origin | undefined;
 }
 
 function openWithFields(open: OpenSplit, split: Split): RecordReader {
@@ -69,7 +88,8 @@ export function* openInTurn(
   context.onClose(() => source?.close());
   const { files = new FileSystems() } = context;
   context.onClose(files.readAhead(ranges, formatOf(format).startsAtEnd ? "tail" : "range"));
-  for (const { file, start, end } of ranges) {
+  for (const range of ranges) {
+    const { file, start, end } = range;
     source = files.openSource(file);
     if (source instanceof ListedSource && source.hasGrown) {
       context.warnOnce(
@@ -80,7 +100,9 @@ export function* openInTurn(
     }
     const path = file.name ?? file.path;
     const { fields } = file;
-    yield { source, start, end, options, context, badRecords, spares, pushdown, fields, path };
+    const split = { source, start, end, options, context, badRecords, spares, pushdown, fields };
+    const whole = { format, options, pushdown: { predicate: pushdown?.predicate } } as InputSpec;
+    yield { ...split, path, again: (other) => openInTurn([range], whole, other).next().value };
     source.close();
   }
 }
@@ -92,6 +114,7 @@ class CountedRecords implements BatchCursor {
   constructor(
     private readonly cursors: Iterator<Cursor>,
     private readonly metrics: ReadContext["metrics"],
+    private readonly tally: Tally,
   ) {}
 
   next(): unknown {
@@ -103,13 +126,20 @@ class CountedRecords implements BatchCursor {
       record = this.current.next();
     }
     this.metrics.recordsRead++;
+    this.tally.records++;
     return record;
   }
 
   nextBatch(): Batch | undefined {
     const batch = hasBatches(this.current) ? this.current.nextBatch() : undefined;
-    if (batch !== undefined) this.metrics.recordsRead += batch.end - batch.start;
+    const count = batch === undefined ? 0 : batch.end - batch.start;
+    this.metrics.recordsRead += count;
+    this.tally.records += count;
     return batch;
+  }
+
+  locate(unread: number, isAsRead: boolean): Origin | undefined {
+    return this.tally.locate(this.tally.records - unread, isAsRead);
   }
 }
 
@@ -119,8 +149,10 @@ function refine(
   split: NamedSplit,
   parse: Parse | undefined,
   isWhole: boolean,
+  tally: Tally,
 ): Cursor {
-  const records = parse === undefined ? reader : new ParsedRecords(reader, parse, split.badRecords);
+  const records =
+    parse === undefined ? reader : new ParsedRecords(reader, parse, split.badRecords, tally);
   if (!isWhole && !split.options.withPath) return records;
   const path = isWhole ? uriOf(split.path) : split.path;
   return {
@@ -136,6 +168,7 @@ class ParsedRecords implements Cursor {
     private readonly reader: RecordReader,
     private readonly parse: Parse,
     private readonly badRecords: BadRecords,
+    private readonly tally: Tally,
   ) {}
 
   next(): unknown {
@@ -145,6 +178,7 @@ class ParsedRecords implements Cursor {
         record = parse(record);
       } catch (error) {
         this.badRecords.reject(reader, `parse rejected the record (${reasonOf(error)}).`, error);
+        this.tally.records++;
         continue;
       }
       if (!(record instanceof Promise)) return record;

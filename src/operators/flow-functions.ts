@@ -1,4 +1,5 @@
 /** Operators that turn one stream of records into another, synchronous or not. */
+import { accuse } from "../records/culprit.ts";
 import { type Cursor, cursorOver, END, type Flow } from "../records/cursor.ts";
 import { cursorsOf, followedBy, mapCursors } from "../records/flow.ts";
 import type { FlowContext } from "./context.ts";
@@ -28,10 +29,14 @@ export async function* foreach(
 ): AsyncGenerator<Cursor> {
   for await (const cursor of cursorsOf(input)) {
     for (let record; (record = cursor.next()) !== END;) {
-      const result = f(record as never);
-      // Any thenable: some query builders run only once they are awaited.
-      if (typeof (result as PromiseLike<unknown> | undefined)?.then !== "function") continue;
-      await result;
+      try {
+        const result = f(record as never);
+        // Any thenable: some query builders run only once they are awaited.
+        if (typeof (result as PromiseLike<unknown> | undefined)?.then !== "function") continue;
+        await result;
+      } catch (error) {
+        throw accuse(error, { record, origin: cursor.locate?.(0, true) });
+      }
       task.signal.throwIfAborted();
     }
   }

@@ -7,10 +7,9 @@
  */
 import type { Reviver } from "../closure/revive/reviver.ts";
 import type { BatchCursor } from "../io/batch.ts";
-import type { Cursor } from "../records/cursor.ts";
 import { ChainAnalysis } from "./analyse/chain.ts";
 import { type ClosureOf, closuresOf } from "./closure.ts";
-import { Slot } from "./generate/cursor.ts";
+import { type RewrittenCursor, Slot } from "./generate/cursor.ts";
 import { type Drain, Loops } from "./generate/loops.ts";
 import { type SafetyNet, safetyNet } from "./safety-net.ts";
 
@@ -32,7 +31,7 @@ export class Optimizer {
   }
 
   /** As `loopsFor`, for a reader that pulls. No step may be a flatMap. */
-  cursorFor(chain: Omit<Drain, "sink">, source: BatchCursor): Cursor {
+  cursorFor(chain: Omit<Drain, "sink">, source: BatchCursor): RewrittenCursor {
     return this.loopsFor({ ...chain, sink: { kind: "add", target: new Slot() } }).pull(source);
   }
 }

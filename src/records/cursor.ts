@@ -11,7 +11,15 @@ export type End = typeof END;
  */
 export interface Cursor<T = unknown> {
   next(): T | End;
+  /**
+   * The origin of the latest record, or of the one before the `unread` latest, if it comes from a
+   * file. `isAsRead` says that no step has changed it since.
+   */
+  locate?(unread: number, isAsRead: boolean): Origin | undefined;
 }
+
+/** Searches for a record's file and line, and gives the whole record if it was read without some fields. */
+export type Origin = () => { readonly place: string; readonly record?: unknown };
 
 /**
  * The records of one partition. They stay a plain cursor until something has to be awaited; from
@@ -86,6 +94,10 @@ class Concatenation<Part, T> implements Cursor<T> {
       if (part === END) return END;
       this.current = this.open(part);
     }
+  }
+
+  locate(unread: number, isAsRead: boolean): Origin | undefined {
+    return this.current.locate?.(unread, isAsRead);
   }
 }
 

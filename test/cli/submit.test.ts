@@ -129,7 +129,7 @@ describe("vonk submit", () => {
     [
       "an error in a task",
       `export default (sc) => sc.range(0, 3, 1, 1).map(() => {\n throw new RangeError("bad"); })`,
-      /^error: Job aborted .*RangeError: bad\n {4}at .*job\.ts:2:\d+\n {4}in partition 0 of map at job.ts:1\n$/,
+      /^error: RangeError: bad\n {4}at .*job\.ts:2:\d+\n {4}in partition 0 of map at job.ts:1\n {2}record: 0\nJob aborted .*: RangeError: bad\n$/,
     ],
     [
       "no default export",

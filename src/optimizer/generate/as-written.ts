@@ -4,6 +4,7 @@
  */
 import type { FusedKind } from "../../plan/steps.ts";
 import { BATCH } from "../../shuffle/key-table.ts";
+import { MERGE } from "./compile.ts";
 
 /** How a loop ends: in a sink's `add` or `addPair`, in a combiner, or in a running value. */
 export type SinkKind = "add" | "addPair" | "combine" | "fold";
@@ -59,8 +60,11 @@ const sinks: Record<SinkKind, { before?: string; each: string; after?: string }>
         if (combiner.isScattered) combiner.prefetch(entries, count);
         for (let i = 0; i < count; i++) {
           const entry = entries[i];
-          const combined = entry < values.length ? merge(values[entry], waiting[i])
-            : create === undefined ? waiting[i] : create(waiting[i]);
+          let combined;
+          try {
+            combined = entry < values.length ? merge(values[entry], waiting[i])
+              : create === undefined ? waiting[i] : create(waiting[i]);
+          } catch (error) { throw blame(error, ${MERGE}, waiting[i]); }
           if (combined instanceof Promise) notPromise(combined);
           values[entry] = combined;
         }
@@ -81,19 +85,24 @@ const sinks: Record<SinkKind, { before?: string; each: string; after?: string }>
 };
 
 function declarations(kinds: readonly FusedKind[]): string {
-  return kinds.map((_, step) => `const f${step} = functions[${step}]; let key${step};`).join("\n");
+  return kinds
+    .map((_, step) => `const f${step} = functions[${step}]; let key${step}, input${step};`)
+    .join("\n");
 }
 
 /** Takes `record` from the step `first` into the sink. A record that is dropped does `continue`. */
 function stepsSource(kinds: readonly FusedKind[], first: number, sink: string): string {
-  const rest = kinds.slice(first);
-  const lines = rest.map((kind, index) => {
-    const step = first + index;
-    const loop = expands(kind) ? `for (const item of result) { ${itemToRecord(kind, step)}` : "";
-    return `step = ${step}; ${statements[kind](step)} ${loop}`;
-  });
-  return `${lines.join("\n        ")}
-        step = ${kinds.length}; ${sink} ${"}".repeat(rest.filter(expands).length)}`;
+  if (first === kinds.length) return `step = ${first}; ${sink}`;
+  const kind = kinds[first];
+  const own = `step = ${first}; ${statements[kind](first)}`;
+  const rest = stepsSource(kinds, first + 1, sink);
+  if (!expands(kind)) return `${own}\n        ${rest}`;
+  // A generator may throw between two items, when the step and the record must be its own again.
+  return `${own} const input = record;
+        for (const item of result) {
+          do { ${itemToRecord(kind, first)} { ${rest} } } while (false);
+          step = ${first}; record = input;
+        }`;
 }
 
 /** Declares what `asWrittenFrom` calls, for a loop that has a fast path. */
@@ -101,39 +110,41 @@ export function asWrittenSource(kinds: readonly FusedKind[], sinkKind: SinkKind)
   const { before = "", each } = sinks[sinkKind];
   const sink = sinkKind === "combine" ? `combiner.box(); ${each}` : each;
   const entries = [...kinds, sinkKind].map(
-    (_, first) => `function from${first}(record) {
+    (_, first) => `function from${first}(record, unread) {
       let step, result;
       try {
         do { ${stepsSource(kinds, first, sink)} } while (false);
-      } catch (error) { throw blame(error, step); }
+      } catch (error) { throw blame(error, step, record, unread); }
     }`,
   );
-  return [declarations(kinds), before, ...entries].join("\n");
+  // A loop over a batch has its own `row` and `end`.
+  return ["const row = 0, end = 1;", declarations(kinds), before, ...entries].join("\n");
 }
 
 /** The statement that takes a record through the functions as written, from this step on. */
 export function asWrittenFrom(step: number, record: string): string {
-  return `from${step}(${record});`;
+  return `from${step}(${record}, end - row - 1);`;
 }
 
 /**
  * The body of `(source, functions, blame, sink) => void`, which pushes every record to the sink.
- * `step` costs nothing once optimised, and tells `blame` whose function threw.
+ * `step` and `record` cost nothing once optimised, and tell `blame` whose function threw, on what.
  */
 export function drainSource(kinds: readonly FusedKind[], sinkKind: SinkKind): string {
   const { before = "", each, after = "" } = sinks[sinkKind];
   return `${declarations(kinds)}
     ${before}
-    let step = -1;
+    let step = -1, record;
     try {
       for (;;) {
         step = -1;
-        let result, record = source.next();
+        let result;
+        record = source.next();
         if (record === END) break;
         ${stepsSource(kinds, 0, each)}
       }
       step = ${kinds.length}; ${after}
-    } catch (error) { throw blame(error, step); }`;
+    } catch (error) { throw blame(error, step, record); }`;
 }
 
 /**
@@ -146,23 +157,23 @@ export function cursorSource(kinds: readonly FusedKind[]): string {
   let lines: string[] = [];
   const close = (name: string, returned: string): void => {
     pulls.push(`function ${name}() {
-      let step = -1;
+      let step = -1, record;
       try {
         for (;;) {
-          let result, record;
+          let result;
           ${[fetch, ...lines].join("\n          ")}
           return ${returned};
         }
-      } catch (error) { throw blame(error, step); }
+      } catch (error) { throw blame(error, step, record); }
     }`);
     lines = [];
   };
   for (const [step, kind] of kinds.entries()) {
     lines.push(`step = ${step}; ${statements[kind](step)}`);
     if (!expands(kind)) continue;
-    close(`expand${step}`, "cursorOver(result)");
+    close(`expand${step}`, `(input${step} = record, cursorOver(result))`);
     pulls.push(`let items${step} = cursorOver([]);`);
-    fetch = `step = ${step}; const item = items${step}.next();
+    fetch = `step = ${step}; record = input${step}; const item = items${step}.next();
           if (item === END) {
             const items = expand${step}();
             if (items === END) return END;

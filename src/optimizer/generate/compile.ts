@@ -4,8 +4,19 @@ import * as runtime from "./runtime.ts";
 
 const MAX_COMPILED_LOOPS = 512;
 
-/** Attributes an error to a step, by its index, and returns the error. -1 is the source. */
-export type BlameStep = (error: unknown, step: number) => unknown;
+/**
+ * Attributes an error to a step, by its index, and returns the error. -1 is the source. `record` is
+ * the step's input, and `unread` how many rows of its batch come after it.
+ */
+export type BlameStep = (
+  error: unknown,
+  step: number,
+  record?: unknown,
+  unread?: number,
+) => unknown;
+
+/** In place of a step: a combiner's function, which gets a value some time after it was read. */
+export const MERGE = -2;
 
 export type Generated<Source, Result> = (
   source: Source,

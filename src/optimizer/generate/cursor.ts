@@ -39,6 +39,11 @@ export class RewrittenCursor implements Cursor {
     return slot.record;
   }
 
+  /** How many records the source has given that the chain has not come to. */
+  get unread(): number {
+    return this.batch === undefined ? 0 : this.batch.end - this.row;
+  }
+
   private advance(): boolean {
     let record: unknown;
     try {

@@ -52,7 +52,7 @@ export class Loops {
   }
 
   /** For a sink that is a `Slot`. */
-  pull(cursor: BatchCursor): Cursor {
+  pull(cursor: BatchCursor): RewrittenCursor {
     const { sink, blame } = this.drain;
     const runRecord = this.generate<(record: unknown) => void>(
       () => scalar("record", "data"),

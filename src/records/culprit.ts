@@ -1,0 +1,23 @@
+/** Keeps the record on which a function threw, from the loop that called it until its task fails. */
+import type { Origin } from "./cursor.ts";
+
+export interface Culprit {
+  readonly record: unknown;
+  readonly origin?: Origin;
+  /** A function on a whole partition may have thrown for another reason. */
+  readonly isLastRead?: boolean;
+}
+
+let latest: { readonly error: unknown; readonly culprit: Culprit | undefined } | undefined;
+
+/** Returns the error. The innermost call for an error counts, also one that names no record. */
+export function accuse(error: unknown, culprit: Culprit | undefined): unknown {
+  if (latest === undefined || !Object.is(latest.error, error)) latest = { error, culprit };
+  return error;
+}
+
+export function takeCulprit(error: unknown): Culprit | undefined {
+  const culprit = Object.is(latest?.error, error) ? latest?.culprit : undefined;
+  latest = undefined;
+  return culprit;
+}
