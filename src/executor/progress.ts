@@ -5,7 +5,7 @@
  */
 import type { TaskMetrics } from "../events/events.ts";
 import type { CallCounts } from "../operators/map-async/in-order.ts";
-import { type Cursor, END, type Flow } from "../records/cursor.ts";
+import { type Cursor, END, type Flow, type Origin } from "../records/cursor.ts";
 import { mapCursors } from "../records/flow.ts";
 
 const REPORT_MS = 150;
@@ -112,5 +112,9 @@ class CountedCursor implements Cursor {
     const record = this.cursor.next();
     if (record !== END) this.count.given++;
     return record;
+  }
+
+  locate(unread: number, isAsRead: boolean): Origin | undefined {
+    return this.cursor.locate?.(unread, isAsRead);
   }
 }
