@@ -35,7 +35,7 @@ const layers = {
   ],
   optimizer: ["plan", "closure", "io", "shuffle", "task", "operators"],
   operators: ["resume", "task"],
-  resume: ["scheduler", "storage", "plan", "io", "closure", "task", "shuffle"],
+  resume: ["executor", "scheduler", "storage", "plan", "io", "closure", "task"],
   shuffle: ["storage"],
   io: [],
   closure: [],

@@ -135,8 +135,8 @@ export function readSettings(conf: SparkConf): Settings {
     explain: new SparkConf().contains(EXPLAIN),
     localDir,
     optimizerMinInput: values.optimizer ? values.optimizerMinInput : undefined,
-    // A task that ran in the driver would lack these variables.
-    localExecution: values.localExecution && executorEnv.length === 0,
+    // A task that ran in the driver would lack these variables, and its reads could not be traced.
+    localExecution: values.localExecution && executorEnv.length === 0 && !values.resumeDir,
     executorEnv: Object.fromEntries(executorEnv),
     warnings,
   };

@@ -12,6 +12,7 @@ import type { MaterializationId, Plan, StoredSize } from "../plan/plan.ts";
 import type { RecordClasses } from "../records/classes.ts";
 import type { Block } from "../records/codec/format.ts";
 import type { ScriptIndex } from "../closure/analysis/script-index.ts";
+import type { Resume } from "../resume/resume.ts";
 import type { AddedFiles } from "./added-files.ts";
 import type { TaskChannels } from "./task-channels.ts";
 
@@ -23,6 +24,8 @@ export interface Backend {
   readonly addedFiles: AddedFiles;
   /** Where input, output and checkpoints are. */
   readonly fileSystems: FileSystems;
+  /** Set with `--resume`. */
+  readonly resume?: Resume;
   /** On a backend that can keep the journals of `--resume`. */
   readonly channels?: TaskChannels;
 
@@ -103,12 +106,14 @@ interface BackendSettings {
   readonly nodeMemory: number | undefined;
   readonly shipNode: boolean;
   readonly explain: boolean;
+  readonly resumeDir: string | undefined;
 }
 
 export interface BackendEnvironment {
   readonly settings: BackendSettings;
   /** Every setting as it was given, for a backend that passes them on. */
   readonly properties: Readonly<Record<string, string>>;
+  readonly version: string;
   readonly bus: ListenerBus;
   /** To decode what a task threw. */
   readonly classes: RecordClasses;

@@ -10,6 +10,7 @@ import { describe } from "../common/describe.ts";
 import { cursorsOf } from "../records/flow.ts";
 import { Combiner } from "../shuffle/combiner.ts";
 import { type Placement, ShuffleWriter } from "../shuffle/writer.ts";
+import type { BlockOutput } from "../storage/blocks.ts";
 import { setCurrentTask } from "../task/task-context.ts";
 import { fillCombiner } from "./combine.ts";
 import type { Pipeline } from "./pipeline.ts";
@@ -23,7 +24,8 @@ export async function writeShuffle(
 ): Promise<ShuffledKeys> {
   const output = task.host.createShuffleOutput(shuffle);
   const metrics = task.metrics.shuffleWriteMetrics;
-  const writer = new ShuffleWriter(placementOf(shuffle, task), task, (partition, block) => {
+  const placement = noting(placementOf(shuffle, task), output.order);
+  const writer = new ShuffleWriter(placement, task, (partition, block) => {
     metrics.bytesWritten += block.length;
     metrics.recordsWritten += recordCount(block);
     output.append(partition, block);
@@ -46,6 +48,19 @@ export async function writeShuffle(
   writer.finish();
   output.finish();
   return { shuffleId: shuffle.id, partition: task.description.partitionId, types: writer.keyTypes };
+}
+
+function noting(placement: Placement, order: BlockOutput<void>["order"]): Placement {
+  if (order === undefined) return placement;
+  return {
+    numPartitions: placement.numPartitions,
+    isByHashCode: placement.isByHashCode,
+    getPartition(key) {
+      const partition = placement.getPartition(key);
+      order.add(partition);
+      return partition;
+    },
+  };
 }
 
 function placementOf(shuffle: ShufflePlan, task: RunningTask): Placement {

@@ -50,6 +50,13 @@ export class SharedState {
     return sums.length > 0 ? Object.fromEntries(sums) : undefined;
   }
 
+  /** The updates so far, after which the accumulators start from zero again. */
+  takeAccumulatorUpdates(): Block[] {
+    const updates = this.accumulatorUpdates();
+    for (const accumulator of this.accumulators.values()) accumulator.reset();
+    return updates;
+  }
+
   dropBroadcast(id: number): void {
     this.broadcasts.delete(id);
   }

@@ -35,6 +35,7 @@ export function readFiles(
   const { onBadRecord = "fail" } = spec.options;
   const saveTo = saveToOf(onBadRecord);
   const saved = saveTo === undefined ? undefined : task.sideOutput(saveTo);
+  if (saved) Object.assign(saved.report, { nodeId, partition });
   const context: ReadContext = {
     files: task.host.files,
     maxRecordBytes: task.settings.maxRecordBytes,

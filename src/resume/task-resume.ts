@@ -2,7 +2,7 @@
 
 /** Something outside the job that a task has looked at, and what it found. */
 export interface Observation {
-  readonly kind: "content" | "status" | "entry" | "names" | "tree" | "variable" | "process";
+  readonly kind: "content" | "status" | "entry" | "names" | "variable" | "process";
   /** A path, or the name of an environment variable. */
   readonly name: string;
   readonly digest: string;
@@ -19,6 +19,6 @@ export interface TaskResume {
    * values that outlast them.
    */
   watchReads(listener: (read: Observation) => void): void;
-  /** Whether looking again would find the same. */
+  /** Whether looking again would find the same. If so, the task counts as having read it. */
   stillHolds(read: Observation): boolean;
 }

@@ -6,6 +6,8 @@
  * Any other is *waiting*, and its missing parents are submitted first. When output is lost, the
  * stage that needs it goes back to waiting, and only what was lost is computed again.
  *
+ * With `--resume`, the outputs that an earlier run has left count as done before any task starts.
+ *
  * It does no I/O. Each public method is an event, and events are handled one at a time.
  */
 import type { TaskMetrics } from "../events/events.ts";
@@ -18,6 +20,7 @@ import { CacheTracker } from "./cache-tracker.ts";
 import { Derivations } from "./derivations.ts";
 import type { ActiveJob, JobRequest } from "./job.ts";
 import { MapOutputTracker } from "./map-output-tracker.ts";
+import type { ReusedTask } from "./reuse.ts";
 import { StageGraph } from "./stage-graph.ts";
 import type { Stage } from "./stage.ts";
 import {
@@ -163,6 +166,8 @@ export class DagScheduler {
     const stack = [first];
     for (let stage; (stage = stack.pop());) {
       if (this.waiting.has(stage) || this.running.has(stage)) continue;
+      // It was on the stack twice, and has been reused since.
+      if (stage.shuffle && this.mapOutputs.isComplete(stage.shuffle.id)) continue;
       const missing = this.graph.missingParents(stage);
       this.log.info(`Missing parents found for ${stage}: List(${listed(missing)})`);
       if (missing.length === 0) this.submitMissingTasks(stage);
@@ -175,10 +180,20 @@ export class DagScheduler {
     const { firstJob, info } = stage;
     const runsInDriver = !stage.shuffle && firstJob.mayRunInDriver && stage.parents.length === 0;
     const set = this.taskSets.get(stage) ?? new TaskSet(stage, runsInDriver);
-    const outputs = this.missingOutputs(stage).filter((output) => !set.running.has(output));
+    const missing = (): number[] =>
+      this.missingOutputs(stage).filter((output) => !set.running.has(output));
     this.taskSets.set(stage, set);
-    this.running.add(stage);
     this.noteDerivations(stage);
+    const { reused = [], losses = [] } = this.environment.reuse?.find(stage, missing()) ?? {};
+    for (const { id, files } of losses)
+      for (const { partition, taskId } of files) this.mapOutputs.lose(id, partition, taskId);
+    if (losses.length > 0) return this.submitStage(stage);
+    for (const task of reused) this.outputMade(stage, task);
+    const outputs = missing();
+    // As an event of its own, since a loop can have thousands of reused stages in a row.
+    if (reused.length > 0 && outputs.length + set.running.size === 0)
+      return this.handle(() => this.stageCompleted(stage));
+    this.running.add(stage);
     stage.info = {
       ...info,
       attemptNumber: info.submissionTime === undefined ? 0 : info.attemptNumber + 1,
@@ -223,18 +238,23 @@ export class DagScheduler {
       if (read?.kind === "compute")
         this.caches.add(read.node, partition, { ...written, executorId });
     }
+    const deliver = (): void => stage.firstJob.listener.taskSucceeded(task);
+    this.outputMade(stage, { ...success, output, deliver });
+    if (set.isDone && this.running.has(stage)) this.stageFinished(set);
+  }
+
+  private outputMade(stage: Stage, { output, mapOutput, count, deliver }: ReusedTask): void {
     if (stage.shuffle) {
-      const earlier = this.mapOutputs.add(stage.shuffle.id, output, success.mapOutput!);
-      if (earlier === undefined) success.count();
-      else if (earlier.digest !== success.mapOutput!.digest) this.outputChanged(stage);
+      const earlier = this.mapOutputs.add(stage.shuffle.id, output, mapOutput!);
+      if (earlier === undefined) count();
+      else if (earlier.digest !== mapOutput!.digest) this.outputChanged(stage);
     } else {
       const { unfinished, counted } = this.jobs.get(stage.firstJob)!;
-      if (!counted.has(output)) success.count();
+      if (!counted.has(output)) count();
       counted.add(output);
       unfinished.delete(output);
-      stage.firstJob.listener.taskSucceeded(task);
+      deliver!();
     }
-    if (set.isDone && this.running.has(stage)) this.stageFinished(set);
   }
 
   private stageFinished(set: TaskSet): void {
@@ -244,8 +264,13 @@ export class DagScheduler {
       .info(`Removed TaskSet ${set.name} whose tasks have all completed, from pool`);
     this.endAttempt(stage, undefined);
     this.tasks.remove(set, "Its stage has finished");
+    this.stageCompleted(stage);
+  }
+
+  private stageCompleted(stage: Stage): void {
+    if (stage.jobs.size === 0) return;
+    if (this.missingOutputs(stage).length > 0) return this.submitStage(stage);
     if (!stage.shuffle) return this.endJob(stage.firstJob, undefined);
-    if (!this.mapOutputs.isComplete(stage.shuffle.id)) return this.submitStage(stage);
     this.log.info("looking for newly runnable stages");
     this.log.info(`running: HashSet(${listed(this.running)})`);
     this.log.info(`waiting: HashSet(${listed(this.waiting)})`);
@@ -325,7 +350,7 @@ export class DagScheduler {
     const state = this.jobs.get(job);
     if (state === undefined) return;
     this.jobs.delete(job);
-    job.listener.jobEnded(error);
+    job.listener.jobEnded(error, state.unfinished.size === 0);
     const reason = error?.message.split("\n", 1)[0];
     for (const stage of state.stages) {
       if (!this.graph.leave(stage, job)) continue;

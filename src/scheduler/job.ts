@@ -17,8 +17,11 @@ export interface JobListener {
   taskSucceeded(task: { readonly id: number; readonly output: number }): void;
   /** The job's input has changed. Discards the results so far, or returns false if it cannot. */
   startOver(): boolean;
-  /** Called before the stages that only this job needs are stopped. */
-  jobEnded(error: Error | undefined): void;
+  /**
+   * Called before the stages that only this job needs are stopped. A job whose reader has left
+   * ends with no error, but is not finished.
+   */
+  jobEnded(error: Error | undefined, isFinished: boolean): void;
 }
 
 export interface ActiveJob extends JobRequest {

@@ -14,6 +14,7 @@ import { jobAborted } from "../common/job-failure.ts";
 import type { CacheTracker } from "./cache-tracker.ts";
 import { IdleWatch } from "./idle-watch.ts";
 import type { MapOutputTracker } from "./map-output-tracker.ts";
+import type { Reuse } from "./reuse.ts";
 import { Slots } from "./slots.ts";
 import { HOST, reasonOf, taskEndEvent, taskEvent, taskName } from "./task-events.ts";
 import type { TaskSet } from "./task-set.ts";
@@ -40,6 +41,7 @@ export interface SchedulerEnvironment {
   readonly executors: Executors;
   readonly clock: Clock;
   readonly bus: ListenerBus;
+  readonly reuse?: Reuse;
 }
 
 /** The calls back to the DAG scheduler. */

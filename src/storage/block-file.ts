@@ -1,5 +1,5 @@
 import { closeSync, existsSync, mkdirSync, openSync, unlinkSync, writeSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, sep } from "node:path";
 import { SparkException } from "../common/errors.ts";
 import type { RecordClasses } from "../records/classes.ts";
 import { type Block, classIdsIn, storedChecksum } from "../records/codec/format.ts";
@@ -140,9 +140,10 @@ function create(path: string): number {
 function scratchFailure(folder: string, cause: unknown): SparkException {
   const { code, message } = cause as NodeJS.ErrnoException;
   const reason = code === "ENOSPC" || code === "EDQUOT" ? "the disk is full" : message;
+  const setting = folder.includes(`${sep}vonk-resume-`) ? "--resume" : "spark.local.dir";
   return new SparkException(
     `Cannot write scratch files in ${folder}: ${reason}. ` +
-      "Set spark.local.dir to a folder that can be written and has room.",
+      `Set ${setting} to a folder that can be written and has room.`,
     { cause },
   );
 }

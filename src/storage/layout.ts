@@ -2,13 +2,20 @@
 import { join } from "node:path";
 import type { MaterializationId } from "../plan/plan.ts";
 
+export interface RunFolders {
+  readonly scratch: string;
+  /** With `--resume`, shuffles and caches are on that folder's disk, so keeping them copies nothing. */
+  readonly outputs?: string;
+}
+
 /** The common start of a materialization's paths. Making a folder for each would be slower. */
 export function prefixOf(
-  scratch: string,
+  { scratch, outputs = scratch }: RunFolders,
   { kind, id }: MaterializationId,
   checkpointFolder?: string,
 ): string {
-  return checkpointFolder ? join(checkpointFolder, "part") : join(scratch, `${kind}-${id}`);
+  if (checkpointFolder) return join(checkpointFolder, "part");
+  return join(kind === "shuffle" || kind === "cache" ? outputs : scratch, `${kind}-${id}`);
 }
 
 /** The name includes the task's id, so that two attempts never share a file. */

@@ -8,7 +8,7 @@ import { type Cursor, cursorOver, END } from "../records/cursor.ts";
 import { BlockFileWriter } from "./block-file.ts";
 import type { BlockOutput, BlockSource, Spill } from "./blocks.ts";
 import { FILE_HEADER, readBlock, readBlockFile } from "./file-format.ts";
-import { BY_DRIVER, pathOf, prefixOf, spillFolder } from "./layout.ts";
+import { BY_DRIVER, pathOf, prefixOf, type RunFolders, spillFolder } from "./layout.ts";
 import { EXTENT_FIELDS, extentsOfFile } from "./locations.ts";
 import type { Location, Loss, StoredPartition, Written } from "./locations.ts";
 import type { MemoryCache } from "./memory-cache.ts";
@@ -31,7 +31,7 @@ export class TaskFiles {
 
   constructor(
     private readonly task: { readonly taskId: number; readonly partitionId: number },
-    private readonly setup: { readonly scratch: string; readonly executorId: string },
+    private readonly setup: RunFolders & { readonly executorId: string },
     private readonly memoryCache: MemoryCache,
     private readonly classes: RecordClasses,
   ) {}
@@ -60,7 +60,7 @@ export class TaskFiles {
 
   readBroadcast(id: number): Block | undefined {
     const materialization = { kind: "broadcast", id } as const;
-    const path = pathOf(prefixOf(this.setup.scratch, materialization), 0, BY_DRIVER);
+    const path = pathOf(prefixOf(this.setup, materialization), 0, BY_DRIVER);
     const blocks = readBlockFile(path);
     if (blocks) return blocks[0];
     // Only the driver knows whether the broadcast was lost or destroyed.
@@ -70,7 +70,7 @@ export class TaskFiles {
 
   createShuffleOutput({ id }: ShufflePlan): BlockOutput<void> {
     const { partitionId, taskId } = this.task;
-    const file = this.create(prefixOf(this.setup.scratch, { kind: "shuffle", id }), partitionId);
+    const file = this.create(prefixOf(this.setup, { kind: "shuffle", id }), partitionId);
     return {
       append: (partition, block) => file.append(partition, block),
       finish: () => void (this.mapOutput = { ...file.finish(), taskId }),
@@ -82,7 +82,7 @@ export class TaskFiles {
     partition: number,
   ): BlockOutput<BlockSource> {
     const materialization = { kind: "cache", id } as const;
-    const prefix = prefixOf(this.setup.scratch, materialization, directory);
+    const prefix = prefixOf(this.setup, materialization, directory);
     const file = this.create(prefix, partition);
     const keepsInMemory = level.useMemory;
     return {

@@ -179,8 +179,11 @@ export class PreparedJob {
   async *run(options: JobOptions = {}): AsyncGenerator<Results> {
     const { call, handle } = this.action;
     const { engine, site } = call;
-    const planned = await this.plan();
+    const own = await this.plan();
     handle.signal.throwIfAborted();
+    const isWhole = !options.partitions && !options.isMeasurement;
+    const planned = engine.resume?.arrange(own, isWhole) ?? own;
+    const { numPartitions } = planned.nodes.get(planned.finalNodeId)!;
     const folders = engine.sideOutputs.of(planned.nodes);
     for (const folder of folders.values()) this.action.sideFolders.add(folder);
     const sideFolders = new Map([...folders].map(([saveTo, { staging }]) => [saveTo, staging]));
@@ -200,7 +203,7 @@ export class PreparedJob {
       yield* engine.backend.runJob({
         ...options,
         plan,
-        partitions: options.partitions ?? [...Array(this.lineage.numPartitions).keys()],
+        partitions: options.partitions ?? [...Array(numPartitions).keys()],
         callSite: site,
         properties: handle.properties,
         signal: controller.signal,

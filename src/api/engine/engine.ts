@@ -16,6 +16,7 @@ import { SparkException } from "../../common/errors.ts";
 import { useFilesDirectory } from "../../task/spark-files.ts";
 import type { SparkConf } from "../conf.ts";
 import { readSettings, type Settings } from "../settings.ts";
+import { VERSION } from "../version.ts";
 import { Accumulators } from "./accumulators.ts";
 import type { PassesByInput } from "./bad-records.ts";
 import { Functions } from "./functions.ts";
@@ -69,7 +70,14 @@ export class Engine {
     let backend: Backend | undefined;
     try {
       const { classes, scripts } = this.functions;
-      this.backend = backend = createBackend({ settings, properties, bus, classes, scripts });
+      this.backend = backend = createBackend({
+        settings,
+        version: VERSION,
+        properties,
+        bus,
+        classes,
+        scripts,
+      });
       this.console.attachReport();
       // On a cluster, Spark writes its own.
       if (settings.eventLogEnabled && parseMaster(settings.master).kind === "local") {
@@ -80,6 +88,8 @@ export class Engine {
       this.console.close();
       throw error;
     }
+    if (!["off", "error"].includes(settings.logLevel))
+      this.resume?.printWith((line) => this.console.print("Resume", line));
     this.sideOutputs = new SideOutputs(this.backend.fileSystems, this.cleanUps);
     this.cleanUps.add(useFilesDirectory(this.backend.addedFiles.directory));
     bus.add({ onJobStart: ({ jobId, properties }) => this.control.jobStarted(jobId, properties) });
@@ -90,6 +100,11 @@ export class Engine {
       time: this.startTime,
       sparkProperties: redactAll({ "spark.master": settings.master, ...properties }, bus.secrets),
     });
+  }
+
+  /** Set with `--resume`. */
+  get resume(): Backend["resume"] {
+    return this.backend.resume;
   }
 
   get hasRdds(): boolean {

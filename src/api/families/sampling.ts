@@ -13,7 +13,10 @@ import { type Call, KEEP } from "../engine/call.ts";
 /** How many times to take the record at each position. */
 type Chosen = Map<number, number>;
 
-function seedOf(call: Call, seed: number = Math.floor(Math.random() * 2 ** 53)): number {
+function seedOf(
+  call: Call,
+  seed = call.engine.resume?.nextSeed() ?? Math.floor(Math.random() * 2 ** 53),
+): number {
   call.require(Number.isFinite(seed), "The seed must be a number", seed);
   return seed;
 }

@@ -5,6 +5,7 @@ import {
   OutputCommitter,
   type OutputOptions,
   type OutputSpec,
+  type Rewrite,
   type WrittenPart,
 } from "../../io/output.ts";
 import type { Lineage } from "../../plan/lineage.ts";
@@ -29,20 +30,25 @@ export async function save(
   const { call } = action;
   const { engine, site } = call;
   const { fileSystems } = engine.backend;
-  const committer = new OutputCommitter(site, path, format, options, fileSystems);
+  const saves = engine.resume?.saves;
+  const committer = new OutputCommitter(site, path, format, options, fileSystems, saves?.own);
   const abort = (): void => committer.abort();
   engine.cleanUps.add(abort);
   try {
     // Parquet has types, and orders its columns itself. Other formats need only the names' order.
     const source = format === "parquet" ? savedColumns(engine, lineage) : undefined;
     const headers = source ? [] : numberedHeaders(engine, lineage);
-    const spec = committer.begin({ source, headers });
+    const spec = committer.begin({ source, headers }, saves?.keepIn);
     const job = prepareSave(action, lineage, spec);
     if (spec.existing) await committer.checkOptions();
-    const notice = await committer.commit(await job.results<WrittenPart>(), (runs, rewriting) => {
+    const parts = await job.results<WrittenPart>();
+    const rewrite: Rewrite = (runs, rewriting) => {
       const slices = parallelize(call, runs, Math.min(runs.length, MOST_REWRITE_TASKS));
       return action.prepare(slices, [steps.save(rewriting)]).results();
-    });
+    };
+    const notice = await (saves
+      ? saves.commit({ site, plan: await job.plan(), options, parts, rewrite, committer })
+      : committer.commit(parts, rewrite));
     if (notice !== undefined) engine.log.warn(`${site}: ${notice}.`);
   } finally {
     abort();

@@ -29,8 +29,8 @@ export interface PoolOptions {
 }
 
 export interface PoolListener {
-  /** The task's inputs, and its limit on records. */
-  describe(task: Task): Pick<TaskMessage["task"], "limit"> & { reads: Read<Location>[] };
+  /** The task's inputs, its limit on records, and what `--resume` needs of it. */
+  describe(task: Task): Pick<TaskMessage["task"], "limit" | "orders"> & { reads: Read<Location>[] };
   onKilledTaskEnded(task: Task): void;
   /** `task` is undefined if the executor is idle, or its task was killed. */
   onMessage(message: ExecutorMessage, executorId: string, task: Task | undefined): void;

@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { SYSTEM_CLOCK } from "../../common/clock.ts";
 import { emptyTaskMetrics } from "../../events/events.ts";
 import { receiveFailure } from "../../executor/failure.ts";
@@ -5,8 +6,11 @@ import { FileSystems, s3SettingsIn } from "../../io/fs/file-systems.ts";
 import { Spooler } from "../../io/fs/spool.ts";
 import type { MaterializationId, StoredSize } from "../../plan/plan.ts";
 import type { Block } from "../../records/codec/format.ts";
+import type { ResumeFolder } from "../../resume/folder.ts";
+import type { Resume } from "../../resume/resume.ts";
 import { DagScheduler } from "../../scheduler/dag-scheduler.ts";
 import type { ActiveJob } from "../../scheduler/job.ts";
+import type { Stage } from "../../scheduler/stage.ts";
 import type { Task, TaskOutcome } from "../../scheduler/task.ts";
 import { AddedFiles } from "../added-files.ts";
 import type { Backend, BackendEnvironment, Job, Results } from "../backend.ts";
@@ -20,14 +24,21 @@ import { OwedCloses } from "../shutdown/owed-closes.ts";
 import { TaskChannels } from "../task-channels.ts";
 import { type WarnOnce, warningOnce } from "../warn-once.ts";
 import { ExecutorPool, type PoolListener, type PoolOptions } from "./executor-pool.ts";
+import { KeptResultsFeed } from "./kept-results.ts";
 import { ScratchFiles } from "./scratch-files.ts";
-import { filesFolder, spillFolder } from "../../storage/layout.ts";
+import { filesFolder, pathOf, prefixOf, spillFolder } from "../../storage/layout.ts";
 import type { ExecutorMessage, TaskEnding } from "./protocol.ts";
 import { createScratch, removeLater, removeNow } from "../scratch.ts";
+
+const require = createRequire(import.meta.url);
+
+/** A run without `--resume` never loads it. */
+const resuming = (): typeof import("../../resume/resume.ts") => require("../../resume/resume.ts");
 
 interface RunningJob {
   readonly job: Job;
   readonly results: ResultStream;
+  readonly kept: KeptResultsFeed;
   readonly paused: Set<Task>;
 }
 
@@ -38,6 +49,7 @@ export class LocalBackend implements Backend, PoolListener {
   readonly fileSystems: FileSystems;
   readonly addedFiles: AddedFiles;
   readonly channels: TaskChannels;
+  readonly resume: Resume | undefined;
   private readonly options: PoolOptions;
   private readonly scheduler: DagScheduler;
   private readonly pool: ExecutorPool;
@@ -57,11 +69,14 @@ export class LocalBackend implements Backend, PoolListener {
     const { count, memory } = localExecutors(master, settings.executorMemory);
     const maxRecordBytes = settings.maxRecordSize ?? defaultMaxRecordBytes(memory);
     const scratch = createScratch(settings.localDir);
+    const folder = lockResumeFolder(settings.resumeDir, scratch);
     const { warn } = bus.logger("SparkContext");
     const spooler = new Spooler({ scratchDir: () => scratch, warn });
     const terminals = driverTerminals();
     const setup = {
       scratch,
+      outputs: folder?.run,
+      resume: folder && { salt: folder.salt, data: folder.data },
       memory,
       maxRecordBytes,
       forceSpillRecords,
@@ -83,8 +98,10 @@ export class LocalBackend implements Backend, PoolListener {
       executors: this.pool,
       clock: SYSTEM_CLOCK,
       bus,
+      reuse: folder && { find: (stage, outputs) => this.resume!.finder.find(stage, outputs) },
     });
-    this.files = new ScratchFiles(scratch, this.scheduler, environment.classes);
+    this.files = new ScratchFiles(setup, this.scheduler, environment.classes);
+    this.resume = folder && this.resumeFrom(folder);
   }
 
   publish(materialization: MaterializationId, slices: readonly (readonly Block[])[]): void {
@@ -115,11 +132,15 @@ export class LocalBackend implements Backend, PoolListener {
     const { plan, partitions, callSite, properties, signal } = job;
     this.pressure.relieve();
     const results = new ResultStream(job.delivery, environment.settings.maxResultSize, {
-      onRoom: () => this.resume(running),
+      onRoom: () => this.makeUseOfRoom(running),
       fail: (error) => scheduler.cancelJob(active, error),
       abandon: () => scheduler.abandonJob(active),
     });
-    const running: RunningJob = { job, results, paused: new Set() };
+    const kept = new KeptResultsFeed(results, (error) => {
+      results.end(error);
+      scheduler.cancelJob(active, error);
+    });
+    const running: RunningJob = { job, results, kept, paused: new Set() };
     const cancel = (): void => {
       results.end(signal.reason as Error);
       scheduler.cancelJob(active, signal.reason as Error);
@@ -134,8 +155,13 @@ export class LocalBackend implements Backend, PoolListener {
       listener: {
         mayStart: (index) => results.mayStart(index),
         taskSucceeded: (task) => results.succeed(task.output, task.id, this.totals.get(task)!),
-        startOver: () => results.startOver(),
-        jobEnded: (error) => {
+        startOver: () => results.startOver() && kept.clear(),
+        jobEnded: (error, isFinished) => {
+          this.resume?.jobEnded(
+            active,
+            job,
+            error ? "failed" : isFinished ? "finished" : "abandoned",
+          );
           if (error) this.owedCloses.forgive(active);
           results.end(error);
         },
@@ -158,12 +184,19 @@ export class LocalBackend implements Backend, PoolListener {
         `An executor was killed, because a close of perExecutor or other code that the job left running had kept it busy for ${closeTimeout / 1000} s. If it needs longer, raise spark.vonk.closeTimeout.`,
       ]);
     }
-    this.owedCloses.throwIfFailed();
+    let isOrderly = false;
+    try {
+      this.owedCloses.throwIfFailed();
+      isOrderly = true;
+    } finally {
+      this.resume?.close(isOrderly);
+    }
   }
 
   stopNow(): void {
     this.pool.killAll();
     removeNow(this.options.setup.scratch);
+    this.resume?.close(false);
   }
 
   /** A failed job's output is deleted next, so its killed tasks must have stopped writing. */
@@ -177,8 +210,9 @@ export class LocalBackend implements Backend, PoolListener {
   }
 
   describe(task: Task): ReturnType<PoolListener["describe"]> {
-    const limit = task.stage.shuffle ? undefined : this.jobOf(task).job.limit;
-    return { reads: task.reads.map((read) => this.files.locate(read)), limit };
+    const orders = this.resume?.keeper.launch(task);
+    const limit = this.limitOf(task.stage);
+    return { reads: task.reads.map((read) => this.files.locate(read)), limit, orders };
   }
 
   mustSpare({ executorId, stage }: Task): boolean {
@@ -190,6 +224,7 @@ export class LocalBackend implements Backend, PoolListener {
     if (message.type === "warning") return this.warnOnce(message.message, message.key);
     if (message.type === "closed") {
       for (const warning of message.warnings) this.warnOnce(warning);
+      this.resume?.keeper.closed(executorId, message.errors.length === 0);
       return this.owedCloses.closed(executorId, message.errors);
     }
     if (task === undefined) return;
@@ -226,7 +261,29 @@ export class LocalBackend implements Backend, PoolListener {
     this.scheduler.executorLost(executorId, description, [task, outcome]);
   }
 
-  private resume({ results, paused }: RunningJob): void {
+  private resumeFrom(folder: ResumeFolder): Resume {
+    const { mapOutputs, caches } = this.scheduler;
+    const { setup } = this.options;
+    return new (resuming().Resume)(folder, this.environment, {
+      mapOutputs,
+      caches,
+      addedFiles: this.addedFiles.directory,
+      pathOf: (id, partition, taskId, directory) =>
+        pathOf(prefixOf(setup, id, directory), partition, taskId),
+      publishedBlocks: (id, partition) => this.files.publishedBlocks(id, partition),
+      limitOf: (stage) => this.limitOf(stage),
+      report: (stage, report) => this.jobOf({ stage }).job.onTaskReport(report),
+      warnOnce: this.warnOnce,
+      deliver: (stage, output, results) => this.jobOf({ stage }).kept.add(output, results),
+    });
+  }
+
+  private limitOf(stage: Stage): Job["limit"] {
+    return stage.shuffle ? undefined : this.jobOf({ stage }).job.limit;
+  }
+
+  private makeUseOfRoom({ results, kept, paused }: RunningJob): void {
+    kept.feed();
     for (const task of paused) {
       if (!results.hasRoomFor(task.output)) continue;
       paused.delete(task);
@@ -236,13 +293,16 @@ export class LocalBackend implements Backend, PoolListener {
     this.scheduler.resultsTaken();
   }
 
-  private outcome(task: Task, { result, mapOutput, stored, loss }: TaskEnding): TaskOutcome {
+  private outcome(task: Task, ending: TaskEnding): TaskOutcome {
+    const { result, mapOutput, stored, loss, record } = ending;
     const { metrics } = result;
     const isDestroyed = loss?.kind === "broadcast" && !this.files.isPublished(loss);
     if (loss && !isDestroyed) {
       const description = this.files.describe(loss);
       try {
-        return { kind: "FetchFailed", description, loss: this.files.assess(loss), metrics };
+        const lost = this.files.assess(loss);
+        this.resume?.finder.forget(lost);
+        return { kind: "FetchFailed", description, loss: lost, metrics };
       } catch (cause) {
         return { kind: "ExceptionFailure", description: String(cause), stack: "", cause, metrics };
       }
@@ -254,12 +314,24 @@ export class LocalBackend implements Backend, PoolListener {
     for (const written of [mapOutput, ...stored]) this.pressure.wrote(written?.bytes ?? 0);
     if (result.report.owesClose) this.owedCloses.add(task.executorId, task.stage.firstJob);
     this.totals.set(task, result.resultRecords);
-    const count = (): void => this.jobOf(task).job.onTaskReport(result.report);
+    const report = record
+      ? this.resume!.keeper.keep(task, { ...result, record, mapOutput, stored })
+      : result.report;
+    const count = (): void => this.jobOf(task).job.onTaskReport(report);
     return { kind: "Success", metrics, mapOutput, stored, count };
   }
 
-  private jobOf(task: Task): RunningJob {
-    return this.running.get(task.stage.firstJob)!;
+  private jobOf({ stage }: Pick<Task, "stage">): RunningJob {
+    return this.running.get(stage.firstJob)!;
+  }
+}
+
+function lockResumeFolder(path: string | undefined, scratch: string): ResumeFolder | undefined {
+  try {
+    return path === undefined ? undefined : new (resuming().ResumeFolder)(path);
+  } catch (error) {
+    removeNow(scratch);
+    throw error;
   }
 }
 

@@ -4,6 +4,8 @@ import type { ExecutorSettings, TaskDescription, TaskResult } from "../../execut
 import type { S3Settings } from "../../io/fs/remote/requests.ts";
 import type { MaterializationId, PlanNode } from "../../plan/plan.ts";
 import type { Block } from "../../records/codec/format.ts";
+import type { TaskOrders, TaskRecord } from "../../resume/recording.ts";
+import type { RunFolders } from "../../storage/layout.ts";
 import type { Location, Loss, StoredPartition, Written } from "../../storage/locations.ts";
 import type { ChannelMessage, ChannelReply } from "../../task/driver-channel.ts";
 import type { OutputStream, Terminals } from "../relay-output.ts";
@@ -14,16 +16,17 @@ import type { GrowingStage } from "../stage-description.ts";
 export const FROM_DRIVER = 3;
 export const TO_DRIVER = 4;
 
-export interface ExecutorSetup extends ExecutorSettings {
+export interface ExecutorSetup extends ExecutorSettings, RunFolders {
   readonly executorId: string;
-  readonly scratch: string;
+  /** Set with `--resume`. */
+  readonly resume?: { readonly salt: string; readonly data: string };
   readonly terminals: Terminals;
   readonly s3Settings: S3Settings;
 }
 
 export interface TaskMessage {
   readonly type: "task";
-  readonly task: TaskDescription<Location>;
+  readonly task: TaskDescription<Location> & { readonly orders?: TaskOrders };
   /** Sent only with an executor's first task of the stage. */
   readonly stage?: GrowingStage;
   /** The nodes that the task needs and that the executor has not yet received for this stage. */
@@ -46,6 +49,8 @@ export interface TaskEnding {
   readonly stored: readonly StoredPartition[];
   /** A lost input overrides the result, since the task's code may have caught the error. */
   readonly loss: Loss | undefined;
+  /** If the task had orders, and succeeded. */
+  readonly record?: TaskRecord;
 }
 
 /** All but `output`, `warning` and `closed` are about the task that the executor is running. */

@@ -6,7 +6,7 @@ import type { Block } from "../../records/codec/format.ts";
 import type { DagScheduler } from "../../scheduler/dag-scheduler.ts";
 import { BlockFileWriter } from "../../storage/block-file.ts";
 import { readFooter } from "../../storage/file-format.ts";
-import { BY_DRIVER, pathOf, prefixOf } from "../../storage/layout.ts";
+import { BY_DRIVER, pathOf, prefixOf, type RunFolders } from "../../storage/layout.ts";
 import { bytesIn, extentsOfFile } from "../../storage/locations.ts";
 import type { Extents, Location, Loss, Written } from "../../storage/locations.ts";
 import { removeLater } from "../scratch.ts";
@@ -24,7 +24,7 @@ export class ScratchFiles {
   removed = Promise.resolve();
 
   constructor(
-    private readonly scratch: string,
+    private readonly folders: RunFolders,
     private readonly trackers: Pick<DagScheduler, "mapOutputs" | "caches">,
     private readonly classes: RecordClasses,
   ) {}
@@ -37,6 +37,10 @@ export class ScratchFiles {
 
   isPublished(materialization: MaterializationId): boolean {
     return this.published.has(this.prefixOf(materialization));
+  }
+
+  publishedBlocks(id: MaterializationId, partition: number): readonly Block[] | undefined {
+    return this.published.get(this.prefixOf(id))?.[partition].blocks;
   }
 
   locate(read: PlannedRead): Read<Location> {
@@ -105,7 +109,7 @@ export class ScratchFiles {
 
   private prefixOf({ kind, id }: MaterializationId): string {
     const cache = kind === "cache" ? this.trackers.caches.cache(id) : undefined;
-    return prefixOf(this.scratch, { kind, id }, cache?.directory);
+    return prefixOf(this.folders, { kind, id }, cache?.directory);
   }
 
   private write(prefix: string, partition: number, blocks: readonly Block[]): Written {

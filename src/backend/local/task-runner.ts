@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { Executor } from "../../executor/executor.ts";
 import type { TaskHost } from "../../executor/task.ts";
 import { FileSystems } from "../../io/fs/file-systems.ts";
@@ -11,8 +12,12 @@ import type {
   ExecutorSetup,
   TaskMessage,
 } from "./protocol.ts";
+import type { Recorder } from "../../resume/recording.ts";
+import { filesFolder } from "../../storage/layout.ts";
 import type { Location } from "../../storage/locations.ts";
 import { TaskFiles } from "../../storage/task-files.ts";
+
+const require = createRequire(import.meta.url);
 
 /** After sending this many bytes of results, a task waits for a `resume` message. */
 const RESULT_WINDOW_BYTES = 1 << 20;
@@ -30,6 +35,7 @@ export class TaskRunner {
   private setup!: ExecutorSetup;
   private readonly stages = new Map<number, GrowingStage>();
   private readonly fileSystems = new FileSystems({ s3Settings: () => this.setup.s3Settings });
+  private recorder: Recorder | undefined;
   private taskId: number | undefined;
   private channel: DriverChannel | undefined;
   private resume: (() => void) | undefined;
@@ -41,6 +47,7 @@ export class TaskRunner {
       case "setup":
         this.setup = message.setup;
         this.executor = new Executor(message.setup);
+        this.recorder = recorderFor(message.setup, this.executor);
         return;
       case "task":
         return void this.run(message);
@@ -81,11 +88,14 @@ export class TaskRunner {
     this.taskId = task.taskId;
     const { classes } = this.executor.shared.reviver;
     const files = new TaskFiles(task, this.setup, this.executor.budget.cache, classes);
-    const result = await this.executor.run(stage, task, (signal) => this.hostFor(signal, files));
+    const hostFor = (signal: AbortSignal): TaskHost<Location> => this.hostFor(signal, files);
+    const { result, record } = task.orders
+      ? await this.recorder!.run(stage, task, task.orders, hostFor)
+      : { result: await this.executor.run(stage, task, hostFor), record: undefined };
     this.channel?.close();
     const { mapOutput, stored, loss } = files;
     files.close(result.kind === "Success" && loss === undefined);
-    this.driver.send({ type: "ended", result, mapOutput, stored, loss });
+    this.driver.send({ type: "ended", result, mapOutput, stored, loss, record });
   }
 
   private hostFor(signal: AbortSignal, files: TaskFiles): TaskHost<Location> {
@@ -113,4 +123,12 @@ export class TaskRunner {
       warnOnce: (key, message) => this.driver.send({ type: "warning", key, message }),
     };
   }
+}
+
+/** A run without `--resume` never loads it. */
+function recorderFor({ resume, scratch }: ExecutorSetup, executor: Executor): Recorder | undefined {
+  if (resume === undefined) return undefined;
+  const { Recorder } =
+    require("../../resume/recording.ts") as typeof import("../../resume/recording.ts");
+  return new Recorder(executor, { ...resume, addedFiles: filesFolder(scratch) });
 }

@@ -14,6 +14,9 @@ export interface SideFile {
   path: string | undefined;
   /** In the order of their bytes, with no gaps. */
   readonly parts: SidePart[];
+  /** For a reader's bad records: the partition of the plan that read them. */
+  readonly nodeId?: number;
+  readonly partition?: number;
 }
 
 export type SidePart = { records: number; bytes: number } & (KeyedPart | LinesPart);

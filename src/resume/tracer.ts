@@ -1,0 +1,192 @@
+/**
+ * Gathers what an executor's tasks read from outside the job. A `perExecutor` value, a broadcast
+ * or a module may keep what one task read for the next, so a task also depends on all that was
+ * read by the earlier tasks that shared such a *holder* with it.
+ */
+import { statSync } from "node:fs";
+import { basename, join, resolve, sep } from "node:path";
+import { cached } from "../closure/analysis/values.ts";
+import { Secrets } from "../events/redaction.ts";
+import { orElse } from "../io/fs/errors.ts";
+import { MODULES } from "./code-fingerprints.ts";
+import { digestOf } from "./digest.ts";
+import { Observer } from "./observations.ts";
+import { interceptReads, type ReadListener, type TaskQuestion } from "./outside-reads.ts";
+import { isSecretFile, isSecretVariable } from "./secrets.ts";
+import { readValue, writeValue } from "./stored.ts";
+import type { Observation } from "./task-resume.ts";
+
+type Kind = Observation["kind"];
+
+export interface TracerSetup {
+  readonly salt: string;
+  /** Where traces and other kept files go. */
+  readonly data: string;
+  readonly addedFiles: string;
+}
+
+const SYSTEM_FILE = /^\/(proc|sys|dev)\//;
+const SCRIPT = /\.(sh|bash|py|[cm]?[jt]s|rb|pl|php|lua|r|jl|awk|sed|jq|sql)$/i;
+
+/** Observations, which are stored in *traces*: files that are named for their content. */
+class Reads {
+  readonly all = new Map<string, Observation>();
+  /** The keys of those that are in no trace yet. */
+  readonly fresh = new Set<string>();
+  readonly traces: string[] = [];
+
+  add(key: string, seen: Observation): void {
+    if (this.all.has(key)) return;
+    this.all.set(key, seen);
+    this.fresh.add(key);
+  }
+}
+
+export class Tracer implements ReadListener {
+  /** What the running task has asked its `TaskContext`. */
+  questions = new Map<string, [TaskQuestion, string | undefined]>();
+  private readonly observer: Observer;
+  private readonly secrets = new Secrets();
+  private readonly variables = process.env;
+  private readonly byHolder = new Map<string, Reads>();
+  private own = new Reads();
+  private held: Reads[] = [];
+  private usesModules = false;
+  private hasLostSight = false;
+  private watchers: ((read: Observation) => void)[] = [];
+  /** The paths that the task has changed, each with whether it made all that the file holds. */
+  private written = new Map<string, boolean>();
+  /** The files that the task gave to commands, with their sizes. */
+  private passedSizes = new Map<string, number>();
+
+  constructor(private readonly setup: TracerSetup) {
+    const workingFolder = process.cwd.bind(process);
+    this.observer = new Observer({ ...setup, variables: this.variables, workingFolder });
+    interceptReads(this);
+  }
+
+  /** What is read between two tasks counts for the holders of the first. */
+  beginTask(holders: readonly string[]): void {
+    this.own = new Reads();
+    this.held = holders.map((holder) => cached(this.byHolder, holder, () => new Reads()));
+    this.usesModules = holders.includes(MODULES);
+    this.questions = new Map();
+    this.watchers = [];
+    this.written = new Map();
+    this.passedSizes = new Map();
+  }
+
+  watch(watcher: (read: Observation) => void): void {
+    this.watchers.push(watcher);
+    for (const seen of new Set(this.held.flatMap(({ all }) => [...all.values()])))
+      if (!this.isSecret(seen)) watcher(seen);
+  }
+
+  knows(kind: Kind, name: string): boolean {
+    return this.own.all.has(`${kind} ${this.observer.nameOf(name)}`);
+  }
+
+  read(kind: Kind, path: string): void {
+    if (this.written.get(path) || SYSTEM_FILE.test(path)) return;
+    const name = this.observer.nameOf(path);
+    const key = `${kind} ${name}`;
+    let seen = this.own.all.get(key);
+    if (seen === undefined) {
+      this.add((seen = this.observer.look(kind, name)));
+    }
+    if (this.watchers.length > 0 && !this.isSecret(seen))
+      for (const watcher of this.watchers) watcher(seen);
+  }
+
+  /** A task that takes a result from a journal depends on what was read to make that result. */
+  adoptIfHolds(seen: Observation): boolean {
+    const known = this.own.all.get(`${seen.kind} ${seen.name}`);
+    if (known !== undefined) return known.digest === seen.digest;
+    if (!this.observer.holds(seen)) return false;
+    this.add(seen);
+    return true;
+  }
+
+  /** A task that uses no module loads only vonk's own dependencies. */
+  loaded(path: string): void {
+    if (this.usesModules) this.read("content", path);
+  }
+
+  wrote(path: string, replaces: boolean): void {
+    this.written.set(path, replaces || this.written.get(path) === true);
+  }
+
+  passed(path: string): void {
+    if (!SCRIPT.test(path) && !this.passedSizes.has(path)) this.passedSizes.set(path, sizeOf(path));
+    this.read("content", path);
+  }
+
+  lostSight(): void {
+    this.hasLostSight = true;
+  }
+
+  askedTask(method: TaskQuestion, argument: string | undefined): void {
+    this.questions.set(`${method} ${argument}`, [method, argument]);
+  }
+
+  /** Where reads cannot be seen, takes each of these strings that names a file for a read of it. */
+  guessReads(paths: readonly string[]): void {
+    const { moduleLoadList } = process as unknown as { moduleLoadList: string[] };
+    if (!this.hasLostSight && !moduleLoadList.includes("NativeModule sqlite")) return;
+    for (const path of paths.map((it) => resolve(it)))
+      if (sizeOf(path) > 0 && !this.written.has(path)) this.read("content", path);
+  }
+
+  /** Stores what has been read so far, and returns the names of the traces that hold it. */
+  traces(): string[] {
+    this.discountOwnChanges();
+    const all = [this.own, ...this.held];
+    for (const reads of all.filter(({ fresh }) => fresh.size > 0)) {
+      const trace = [...reads.fresh].map((key) => reads.all.get(key)!);
+      const name = `${digestOf(this.setup.salt, trace)}.trace`;
+      const path = join(this.setup.data, name);
+      if (readValue(path) === undefined) writeValue(path, trace);
+      reads.traces.push(name);
+      reads.fresh.clear();
+    }
+    return [...new Set(all.flatMap(({ traces }) => traces))];
+  }
+
+  /** A task that ran again whenever it had changed a file itself would never count as finished. */
+  private discountOwnChanges(): void {
+    const grown = [...this.passedSizes].filter(([path, size]) => sizeOf(path) > size);
+    if (this.written.size + grown.length === 0) return;
+    const logs = new Set(grown.map(([path]) => path));
+    const isChanged = (path: string): boolean => {
+      for (let end = path.length; end > 0; end = path.lastIndexOf(sep, end - 1))
+        if (this.written.has(path.slice(0, end)) && (end === path.length || sizeOf(path) < 0))
+          return true;
+      return false;
+    };
+    for (const { all, fresh } of [this.own, ...this.held]) {
+      for (const key of fresh) {
+        const { kind, name } = all.get(key)!;
+        if (logs.has(name)) fresh.delete(key);
+        else if (isChanged(name)) all.set(key, this.observer.look(kind, name));
+      }
+    }
+  }
+
+  private add(seen: Observation): void {
+    const key = `${seen.kind} ${seen.name}`;
+    this.own.add(key, seen);
+    for (const reads of this.held) reads.add(`${key} ${seen.digest}`, seen);
+  }
+
+  private isSecret({ kind, name }: Observation): boolean {
+    if (kind === "variable") return isSecretVariable(this.secrets, name, this.variables[name]);
+    // The whole environment holds every secret.
+    return kind === "process" ? name !== "the working folder" : isSecretFile(basename(name));
+  }
+}
+
+/** 0 for a folder, and -1 if nothing is at the path. */
+function sizeOf(path: string): number {
+  const stats = orElse(undefined, () => statSync(path));
+  return stats === undefined ? -1 : stats.isFile() ? stats.size : 0;
+}
