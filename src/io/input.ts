@@ -166,6 +166,7 @@ export class Input {
   /** The files with their fingerprints, once their format has checked them. */
   private inspected(listed: readonly InputFile[]): InputFile[] {
     const { systems, spec } = this;
+    for (const { problem } of listed) if (problem) throw problem;
     const files = withFingerprints(listed, (path) => systems.of(path));
     const orders =
       files.length > 0 && formatOf(spec.format).inspect?.(files, spec.options, systems);

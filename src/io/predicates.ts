@@ -41,14 +41,11 @@ export function comparisonsOf(predicate: Predicate): Comparison[] {
   return "operands" in predicate ? predicate.operands.flatMap(comparisonsOf) : [];
 }
 
-export function mapComparisons(
-  predicate: Predicate,
-  replace: (comparison: Comparison) => Predicate,
-): Predicate {
-  const inner = (operand: Predicate): Predicate => mapComparisons(operand, replace);
-  if (predicate.kind === "comparison") return replace(predicate);
+/** Replaces each test that is not made of others. */
+export function mapTests(predicate: Predicate, replace: (test: Predicate) => Predicate): Predicate {
+  const inner = (operand: Predicate): Predicate => mapTests(operand, replace);
   if (predicate.kind === "not") return { kind: "not", operand: inner(predicate.operand) };
-  if (!("operands" in predicate)) return predicate;
+  if (!("operands" in predicate)) return replace(predicate);
   return { kind: predicate.kind, operands: predicate.operands.map(inner) };
 }
 
@@ -57,6 +54,7 @@ function outcomesOf(predicate: Predicate, factsOf: FactsOf): May {
     case "unknown":
       return May.BeEither;
     case "opaque":
+    case "formula":
       return May.DoAnything;
     case "not": {
       const may = outcomesOf(predicate.operand, factsOf);
@@ -103,10 +101,7 @@ const OPERATORS: Record<Operator, (a: string, b: string) => boolean> = {
   "===": (a, b) => a === b,
   // eslint-disable-next-line eqeqeq
   "==": (a, b) => a == b,
-  "!!": (a) => Boolean(a),
   startsWith: (a, b) => a.startsWith(b),
-  endsWith: (a, b) => a.endsWith(b),
-  includes: (a, b) => a.includes(b),
 };
 
 function outcomeOf(value: unknown, operator: Operator, constant: Constant): May {
@@ -119,10 +114,6 @@ function outcomesInRange(comparison: Comparison, range: Range): May {
     if (range.type !== "date") return May.DoAnything;
     const times = { type: "number", min: range.min?.getTime(), max: range.max?.getTime() } as const;
     return outcomesInRange({ ...comparison, callsGetTime: false }, times);
-  }
-  if (operator === "!!") return May.BeEither;
-  if (operator === "endsWith" || operator === "includes") {
-    return range.type === "string" ? May.BeEither : May.DoAnything;
   }
   const isEquality = operator === "===" || operator === "==";
   if (range.type === "other") {

@@ -13,9 +13,6 @@ export interface Pushdown {
  */
 export type UsedFields = ReadonlyMap<string, UsedFields | true>;
 
-export const TEXT_METHODS = ["startsWith", "endsWith", "includes"] as const;
-type TextMethod = (typeof TEXT_METHODS)[number];
-
 export type Constant = string | number | bigint | boolean | null | undefined | Date;
 
 /** Each means what it means in JavaScript, also for null, NaN and mixed types. */
@@ -27,13 +24,23 @@ export type Predicate =
   /** A test that has no effect and cannot throw, but may be true or false. */
   | { readonly kind: "unknown" }
   /** A test that has no effect, but may also throw. */
-  | { readonly kind: "opaque" };
+  | { readonly kind: "opaque" }
+  /** Only the driver has these. */
+  | { readonly kind: "formula"; readonly formula: Formula };
 
 /** Tests that a record must pass, in the order in which they run. */
 export interface Conjuncts {
   readonly predicates: readonly Predicate[];
   /** Whether they are all that the filter does. If not, other code follows them. */
   readonly isComplete: boolean;
+}
+
+/** An expression without effects over some top-level fields. */
+export interface Formula {
+  readonly names: readonly string[];
+  /** Whether it needs a field to be of some type, as a call of a method does. */
+  readonly mayThrow: boolean;
+  evaluate(fields: ReadonlyMap<string, unknown>): unknown;
 }
 
 /**
@@ -45,7 +52,6 @@ export interface Comparison {
   readonly path: readonly string[];
   /** Set if the field's `getTime()` is compared. */
   readonly callsGetTime?: boolean;
-  /** "!!" tests the field's truth, and has no use for `value`. */
-  readonly operator: "<" | "<=" | ">" | ">=" | "===" | "==" | "!!" | TextMethod;
+  readonly operator: "<" | "<=" | ">" | ">=" | "===" | "==" | "startsWith";
   readonly value: Constant;
 }

@@ -76,6 +76,7 @@ function predicateText(predicate: Predicate, isNested = false): string {
   switch (predicate.kind) {
     case "unknown":
     case "opaque":
+    case "formula":
       return "…";
     case "not":
       return `!(${predicateText(predicate.operand)})`;
@@ -85,13 +86,12 @@ function predicateText(predicate: Predicate, isNested = false): string {
       const isQuoted = typeof value === "string" || value instanceof Date;
       const text = isQuoted ? JSON.stringify(value) : String(value);
       const constant = value instanceof Date ? `Date(${text})` : text;
-      return operator in String.prototype
-        ? `${field}.${operator}(${constant})`
+      return operator === "startsWith"
+        ? `${field}.startsWith(${constant})`
         : `${field} ${operator} ${constant}`;
     }
     default: {
       const operands = predicate.operands.map((operand) => predicateText(operand, true));
-      if (operands.length === 0) return String(predicate.kind === "and");
       const text = operands.join(predicate.kind === "and" ? " && " : " || ");
       return isNested ? `(${text})` : text;
     }

@@ -16,7 +16,8 @@ export function reviveInert(code: Code): InertValues {
     functions,
     lasting: new Map(),
     sourceOf: (id) => graph.sources.find((source) => source.id === id)!,
-    factoryFor: () => () => ({ fn: class {}, assign() {} }),
+    symbolFor: (_, description) => Symbol(description),
+    factoryFor: () => () => ({ fn: function () {} as never, assign() {} }),
   };
   return { roots: new InertRevival(graph, host as RevivalHost).revive(graph.roots), functions };
 }
@@ -29,6 +30,7 @@ class InertRevival extends Revival {
     const isPlain =
       node.kind === "cell" ||
       node.kind === "data" ||
+      node.kind === "symbol" ||
       (node.kind === "object" && node.prototype === undefined) ||
       (node.kind === "function" && !node.isClass && node.globals === undefined);
     return isPlain ? super.create(node, id) : new Opaque();

@@ -57,6 +57,8 @@ export class ListedSource implements ByteSource {
   private checked: FileStatus;
   /** The end of the last read, where a record that the next read completes may start. */
   private lastRead = { position: 0, length: 0, checksum: 0 };
+  /** All of a tiny file, which then costs one read and one check however often it is looked at. */
+  private readonly content: Buffer | undefined;
 
   constructor(
     private readonly file: ListedFile,
@@ -68,6 +70,10 @@ export class ListedSource implements ByteSource {
     this.readAhead = raw.readAhead?.bind(raw);
     this.checked = file;
     try {
+      if (file.size > 0 && file.size <= 2 * SAMPLE_BYTES) {
+        this.content = Buffer.allocUnsafe(file.size);
+        if (raw.read(this.content, 0) < file.size) throw changedError(this.name);
+      }
       // A replacement can have the same size and time, as after `cp -p` or within one clock tick.
       if (file.fingerprint !== undefined && !this.hasFingerprint()) throw changedError(this.name);
       this.check();
@@ -83,6 +89,7 @@ export class ListedSource implements ByteSource {
 
   read(target: Uint8Array, position: number): number {
     const wanted = Math.max(0, Math.min(target.length, this.size - position));
+    if (wanted > 0 && this.content) return this.content.copy(target, 0, position);
     if (wanted > 0 && this.readChecked(target.subarray(0, wanted), position) < wanted) {
       throw changedError(this.name);
     }
@@ -122,7 +129,8 @@ export class ListedSource implements ByteSource {
   }
 
   private hasFingerprint(): boolean {
-    return this.size === 0 || fingerprintOf(this.raw, this.size) === this.file.fingerprint;
+    const { size, content, raw, file } = this;
+    return size === 0 || (content ? crc32(content) : fingerprintOf(raw, size)) === file.fingerprint;
   }
 
   private hasLastRead(): boolean {

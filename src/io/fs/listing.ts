@@ -5,7 +5,7 @@ import { type FoundFile, type InputFile, withFolderFields } from "../partitions/
 import { isPartitionFolder } from "../partitions/folder-names.ts";
 import { orElse } from "./errors.ts";
 import { inside, isDescriptorPath, isHidden, isWithin, parentOf, splitList } from "./paths.ts";
-import { type Entry, type ListedFile, listedFile, type PathStatus } from "./file-system.ts";
+import { type Entry, listedFile, type PathStatus } from "./file-system.ts";
 import type { FileSystems } from "./file-systems.ts";
 import { expandGlob, isGlob } from "./globs.ts";
 import { refuseTable, refuseTables } from "./tables.ts";
@@ -35,7 +35,7 @@ export function listFiles(
 }
 
 class Listing {
-  readonly files: ListedFile[] = [];
+  readonly files: InputFile[] = [];
   private readonly listedAt = Date.now();
   /** The subfolders of each listed folder, which save requests in the search for a table's log. */
   private readonly subfolders = new Map<string, Set<string>>();
@@ -161,6 +161,7 @@ class Listing {
     const entries = this.restoredEntries(folder);
     entries.sort((a, b) => (a.name < b.name ? -1 : 1));
     this.subfolders.set(folder, new Set(entries.flatMap((it) => (it.isFolder ? it.name : []))));
+    const isInPartition = this.options.entersPartitions && isPartitionFolder(basename(folder));
     for (const { name, isFolder, isCycle, status } of entries) {
       if (isHidden(name)) continue;
       const path = inside(folder, name);
@@ -172,7 +173,18 @@ class Listing {
             `subfolders too,${choice} or use a glob that matches only the files.`,
         );
       }
-      if (!isCycle) this.add(path, status, recursive);
+      if (isInPartition && !isFolder) this.addSkippable(path, status);
+      else if (!isCycle) this.add(path, status, recursive);
+    }
+  }
+
+  /** A file that cannot be read fails only the jobs that need its partition. */
+  private addSkippable(path: string, status: PathStatus | undefined): void {
+    try {
+      this.add(path, status, false);
+    } catch (error) {
+      if (!(error instanceof SparkException)) throw error;
+      this.files.push({ path, size: 0, modified: 0, problem: error });
     }
   }
 

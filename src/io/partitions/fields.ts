@@ -19,11 +19,13 @@ export interface FolderField {
 export interface InputFile extends ListedFile {
   /** The files of one folder share this array. */
   readonly fields?: readonly FolderField[];
+  /** Why it cannot be read, as for a broken link. */
+  readonly problem?: Error;
 }
 
 /** A listed file, and the folder below which the names of folders count as its fields. */
 export interface FoundFile {
-  readonly file: ListedFile;
+  readonly file: InputFile;
   readonly base: string;
 }
 

@@ -1,14 +1,18 @@
 // Which partition folders are read: those that `partitionFilter` keeps, and that a filter may keep.
 import { describe } from "../../common/describe.ts";
 import { SparkException } from "../../common/errors.ts";
+import { orElse } from "../fs/errors.ts";
 import { parentOf } from "../fs/paths.ts";
-import { mapComparisons, rejectsAll } from "../predicates.ts";
-import type { Comparison, Predicate } from "../pushdown.ts";
+import { mapTests, rejectsAll } from "../predicates.ts";
+import type { Predicate } from "../pushdown.ts";
 import { type FolderField, type InputFile, valueOfField } from "./fields.ts";
 
 export type PartitionFilter = (partition: never) => unknown;
 
 const NO_FIELDS: readonly FolderField[] = [];
+const ALWAYS: Predicate = { kind: "and", operands: [] };
+const NEVER: Predicate = { kind: "or", operands: [] };
+const OPAQUE: Predicate = { kind: "opaque" };
 
 /** The files that `keeps` accepts. It is asked once for each folder. */
 export function filterFolders(
@@ -53,27 +57,26 @@ export function applyPartitionFilter(
 
 /** Whether the predicate is false for every record that has these fields. */
 export function rejectsFolder(predicate: Predicate, fields: readonly FolderField[]): boolean {
-  const rest = mapComparisons(withFieldsKnown(predicate, fields), (comparison) =>
-    mayThrow(comparison) ? comparison : { kind: "unknown" },
-  );
-  return rejectsAll(rest, () => undefined);
+  const values = new Map(fields.map((field) => [field.name, valueOfField(field)]));
+  const settled = mapTests(predicate, (test) => {
+    if (test.kind !== "formula") return test;
+    const { names, mayThrow, evaluate } = test.formula;
+    if (!names.every((name) => values.has(name))) return { kind: mayThrow ? "opaque" : "unknown" };
+    return orElse(OPAQUE, () => (evaluate(values) ? ALWAYS : NEVER));
+  });
+  return rejectsAll(settled, () => undefined);
 }
 
 /** The predicate on a file's own columns: a test of a folder's field is replaced by its outcome. */
 export function withFieldsKnown(predicate: Predicate, fields: readonly FolderField[]): Predicate {
-  return mapComparisons(predicate, (comparison) => {
-    const field = fields.find(({ name }) => name === comparison.path[0]);
-    if (field === undefined) return comparison;
-    const facts = comparison.path.length === 1 ? { values: [valueOfField(field)] } : undefined;
-    if (rejectsAll(comparison, () => facts)) return { kind: "or", operands: [] };
-    const isTrue = rejectsAll({ kind: "not", operand: comparison }, () => facts);
-    return isTrue ? { kind: "and", operands: [] } : { kind: "opaque" };
+  return mapTests(predicate, (test) => {
+    if (test.kind !== "comparison") return test;
+    const field = fields.find(({ name }) => name === test.path[0]);
+    if (field === undefined) return test;
+    const facts = test.path.length === 1 ? { values: [valueOfField(field)] } : undefined;
+    if (rejectsAll(test, () => facts)) return NEVER;
+    return rejectsAll({ kind: "not", operand: test }, () => facts) ? ALWAYS : OPAQUE;
   });
-}
-
-/** An operator takes any value that a file can hold, but null has no methods and no fields. */
-function mayThrow({ path, callsGetTime, operator }: Comparison): boolean {
-  return path.length > 1 || callsGetTime === true || operator in String.prototype;
 }
 
 function partitionOf(fields: readonly FolderField[]): object {

@@ -12,6 +12,13 @@ const MOST_OPEN_FILES = 16;
 /** A part, and where its bytes are. */
 export type StoredPart = SidePart & { readonly path: string | undefined; readonly start: number };
 
+type StoredLines = StoredPart & LinesPart;
+
+interface SavedLine {
+  readonly json: string;
+  readonly line: number;
+}
+
 /** Lines come first, by file and number, and then the keyed parts in the natural order of keys. */
 export function writeParts(
   parts: readonly StoredPart[],
@@ -25,20 +32,20 @@ export function writeParts(
     keyed.sort((a, b) => compare(a.key, b.key));
   }
   try {
-    const groups = overlapping(parts.filter((part) => "file" in part));
-    for (const group of [...groups, ...keyed.map((part) => [part])]) {
-      const sources = group.map((part) => files.piecesOf(part));
-      for (const piece of sources.length > 1 ? merged(sources) : sources[0]) sink.write(piece);
+    for (const group of overlapping(parts.filter((part) => "file" in part))) {
+      const pieces = group.length > 1 ? merged(group, files) : files.piecesOf(group[0]);
+      for (const piece of pieces) sink.write(piece);
     }
+    for (const part of keyed) for (const piece of files.piecesOf(part)) sink.write(piece);
   } finally {
     files.close();
   }
 }
 
 /** Parts overlap after a `take`, or if two RDDs have read one file. */
-function overlapping(parts: (StoredPart & LinesPart)[]): StoredPart[][] {
+function overlapping(parts: StoredLines[]): StoredLines[][] {
   parts.sort((a, b) => (a.file === b.file ? a.firstLine - b.firstLine : a.file < b.file ? -1 : 1));
-  const groups: StoredPart[][] = [];
+  const groups: StoredLines[][] = [];
   let reached = 0;
   for (const [index, part] of parts.entries()) {
     if (part.file !== parts[index - 1]?.file || part.firstLine > reached) {
@@ -51,17 +58,23 @@ function overlapping(parts: (StoredPart & LinesPart)[]): StoredPart[][] {
   return groups;
 }
 
-/** The records of all sources by their `line`, with only the first for each. */
-function* merged(sources: readonly Iterable<Buffer>[]): Generator<Buffer> {
-  const readers = sources.map(recordsIn);
-  const heads = readers.map((reader) => reader.next().value);
+/** The records by their `line`, with only the first for each. A part is opened once it is reached. */
+function* merged(parts: readonly StoredLines[], files: OpenFiles): Generator<Buffer> {
+  const waiting = parts.toReversed();
+  let open: { readonly records: Iterator<SavedLine, undefined>; head: SavedLine | undefined }[] =
+    [];
   let text = "";
-  while (heads.some((head) => head !== undefined)) {
-    const least = heads.reduce((a, b) => (a === undefined || (b && b.line < a.line) ? b : a))!;
-    for (const [index, head] of heads.entries()) {
-      if (head?.line === least.line) heads[index] = readers[index].next().value;
+  while (open.length + waiting.length > 0) {
+    const line = Math.min(...open.map(({ head }) => head!.line));
+    if (waiting.length > 0 && waiting.at(-1)!.firstLine <= line) {
+      const records = recordsIn(files.piecesOf(waiting.pop()!));
+      open.push({ records, head: records.next().value });
+      continue;
     }
-    text += `${least.json}\n`;
+    const holders = open.filter(({ head }) => head!.line === line);
+    text += `${holders[0].head!.json}\n`;
+    for (const holder of holders) holder.head = holder.records.next().value;
+    open = open.filter(({ head }) => head !== undefined);
     if (text.length < PIECE_BYTES) continue;
     yield Buffer.from(text);
     text = "";
@@ -69,16 +82,14 @@ function* merged(sources: readonly Iterable<Buffer>[]): Generator<Buffer> {
   yield Buffer.from(text);
 }
 
-function* recordsIn(
-  pieces: Iterable<Buffer>,
-): Generator<{ json: string; line: number }, undefined> {
+function* recordsIn(pieces: Iterable<Buffer>): Generator<SavedLine, undefined> {
   const decoder = new TextDecoder();
   let rest = "";
   for (const piece of pieces) {
     const records = decoder.decode(piece, { stream: true }).split("\n");
     records[0] = rest + records[0];
     rest = records.pop()!;
-    for (const json of records) yield { json, line: (JSON.parse(json) as { line: number }).line };
+    for (const json of records) yield { json, line: (JSON.parse(json) as SavedLine).line };
   }
 }
 

@@ -2,23 +2,18 @@
 import type { AnyNode } from "acorn";
 import type { Variable } from "eslint-scope";
 import { isReassigned, memberName, variableOf } from "../../closure/analysis/tree.ts";
-import { isObject } from "../../closure/analysis/values.ts";
-import {
-  type Comparison,
-  type Conjuncts,
-  type Constant,
-  type Predicate,
-  TEXT_METHODS,
-} from "../../io/pushdown.ts";
+import { cached, isObject } from "../../closure/analysis/values.ts";
+import type { Comparison, Conjuncts, Constant, Formula, Predicate } from "../../io/pushdown.ts";
 import { areDatesIntact, isIntact, isPlainInstance } from "../built-ins.ts";
 import type { Closure, ClosureOf } from "../closure.ts";
 import { isPlainData } from "../plain-data.ts";
 import type { SafetyNet } from "../safety-net.ts";
 import { Constants, isDate, type Known } from "./constants.ts";
+import { fieldFormula, Formulas } from "./formulas.ts";
 import { hasPlainParameters } from "./used-fields.ts";
 
 type Field = Pick<Comparison, "path" | "callsGetTime">;
-type Operand = Field | Known;
+type Operand = Field | Known | { readonly formula: Formula };
 
 interface Scope {
   readonly closure: Closure;
@@ -28,9 +23,7 @@ interface Scope {
 
 const MAX_CALL_DEPTH = 8;
 const MAX_CALLS = 400;
-/** A folder is tested once, and a row group's dictionary once for each of its entries. */
-const MAX_LISTED_VALUES = { rows: 256, folders: 4096 };
-const UNKNOWN = one({ kind: "unknown" });
+const MAX_LISTED_VALUES = 256;
 export const OPAQUE: Conjuncts = { predicates: [], isComplete: false };
 const MIRRORED: Readonly<Record<string, Comparison["operator"]>> = {
   "<": ">",
@@ -48,8 +41,8 @@ export class PredicateAnalysis {
   constructor(
     private readonly closureOf: ClosureOf,
     private readonly safely: SafetyNet,
-    /** What the predicates will skip. */
-    private readonly purpose: keyof typeof MAX_LISTED_VALUES = "rows",
+    /** Statistics can answer only comparisons. A folder's values can answer any formula. */
+    private readonly purpose: "statistics" | "folders" = "statistics",
   ) {
     this.constants = new Constants(closureOf);
   }
@@ -83,18 +76,42 @@ export class PredicateAnalysis {
       return this.ofTest(scope, statement.argument);
     if (statement.type === "IfStatement" && !statement.alternate && rejects(statement.consequent))
       return one(negated(this.predicateOf(scope, statement.test)));
-    const isBound =
-      statement.type === "VariableDeclaration" &&
-      statement.declarations.every(
-        ({ id, init }) => init && this.bind(scope, id, this.operandOf(scope, init)),
-      );
-    return { predicates: [], isComplete: isBound };
+    if (statement.type !== "VariableDeclaration") return OPAQUE;
+    const predicates: Predicate[] = [];
+    const isComplete = statement.declarations.every(
+      ({ id, init }) => init && this.bind(scope, id, this.valueOf(scope, init, predicates)),
+    );
+    return { predicates, isComplete };
+  }
+
+  /** For a variable or an argument. Computing it may throw, so that is added to `predicates`. */
+  private valueOf(scope: Scope, node: AnyNode, predicates: Predicate[]): Operand | undefined {
+    const operand = this.operandOf(scope, node);
+    const formula = operand && isSafe(operand) ? undefined : this.formulaOf(scope, node);
+    if (formula === undefined) return operand;
+    // Each use must see the same object.
+    const values = new Map<object, unknown>();
+    const evaluate: Formula["evaluate"] = (fields) =>
+      cached(values, fields, () => formula.evaluate(fields));
+    const isComputed: Formula["evaluate"] = (fields) => (evaluate(fields), true);
+    predicates.push({ kind: "formula", formula: { ...formula, evaluate: isComputed } });
+    return { formula: { ...formula, evaluate } };
+  }
+
+  private formulaOf(scope: Scope, root: AnyNode): Formula | undefined {
+    if (this.purpose !== "folders") return undefined;
+    const formulas = new Formulas(scope.closure, (node) => {
+      const operand = this.operandOf(scope, node);
+      if (operand === undefined || !("path" in operand)) return operand;
+      const isField = operand.path.length === 1 && isSafe(operand);
+      return isField ? { formula: fieldFormula(operand.path[0]) } : undefined;
+    });
+    return formulas.of(root);
   }
 
   /** It refuses a nested field, since reading that may throw whether or not it is compared. */
   private bind(scope: Scope, pattern: AnyNode, operand: Operand | undefined): boolean {
-    if (operand === undefined) return false;
-    if ("path" in operand && (operand.path.length > 1 || operand.callsGetTime)) return false;
+    if (operand === undefined || !isSafe(operand)) return false;
     if (pattern.type === "Identifier") {
       const variable = variableOf(scope.closure.tree, pattern)!;
       scope.operands.set(variable, operand);
@@ -121,58 +138,41 @@ export class PredicateAnalysis {
       return one(anyOf([node.left, node.right].map((it) => this.predicateOf(scope, it))));
     if (node.type === "UnaryExpression" && node.operator === "!")
       return one(negated(this.predicateOf(scope, node.argument)));
+    const formula = this.formulaOf(scope, node);
+    if (formula !== undefined) return one({ kind: "formula", formula });
     if (node.type === "BinaryExpression") {
       const operator = node.operator.replace("!", "=");
       const [left, right] = [node.left, node.right].map((it) => this.operandOf(scope, it));
-      const found = Object.hasOwn(MIRRORED, operator)
-        ? (comparison(left, operator as Comparison["operator"], right) ??
-          comparison(right, MIRRORED[operator], left))
-        : undefined;
-      if (!found && this.purpose === "folders" && this.isArithmetic(scope, node)) return UNKNOWN;
+      if (!Object.hasOwn(MIRRORED, operator)) return OPAQUE;
+      const found =
+        comparison(left, operator as Comparison["operator"], right) ??
+        comparison(right, MIRRORED[operator], left);
       return one(operator === node.operator ? found : negated(found));
     }
     if (node.type === "CallExpression") return this.ofCallIn(scope, node.callee, node.arguments);
     // The truth of a field says nothing that statistics could answer, but it cannot throw.
     const operand = this.operandOf(scope, node);
-    const isSafe = operand && "path" in operand && operand.path.length < 2 && !operand.callsGetTime;
-    if (!isSafe) return OPAQUE;
-    const isNamed = this.purpose === "folders" && operand.path.length === 1;
-    return isNamed ? one(comparison(operand, "!!", { value: undefined })) : UNKNOWN;
-  }
-
-  /** Whether it only applies operators to constants and top-level fields, as `row.n % 2 === 0` does. */
-  private isArithmetic(scope: Scope, node: AnyNode): boolean {
-    const operand = this.operandOf(scope, node);
-    if (operand && "path" in operand) return operand.path.length === 1 && !operand.callsGetTime;
-    if (operand) return !isObject(operand.value) && typeof operand.value !== "symbol";
-    if (node.type === "UnaryExpression")
-      return node.operator !== "delete" && this.isArithmetic(scope, node.argument);
-    if (node.type !== "BinaryExpression" && node.type !== "LogicalExpression") return false;
-    const parts = [node.left, node.right];
-    return !/^in/.test(node.operator) && parts.every((it) => this.isArithmetic(scope, it));
+    return operand && "path" in operand && isSafe(operand) ? one({ kind: "unknown" }) : OPAQUE;
   }
 
   private ofCallIn(scope: Scope, callee: AnyNode, nodes: readonly AnyNode[]): Conjuncts {
-    const args = nodes.map((it) => this.operandOf(scope, it));
+    const first: Predicate[] = [];
+    const args = nodes.map((it) => this.valueOf(scope, it, first));
     if (args.includes(undefined)) return OPAQUE;
     const helper = this.constant(scope, callee)?.value;
-    const areSafe = args.every(
-      (it) => !("path" in it!) || (it.path.length < 2 && !it.callsGetTime),
-    );
-    if (typeof helper === "function")
-      return areSafe ? this.ofCall(helper, args as Operand[], scope.depth + 1) : OPAQUE;
+    if (typeof helper === "function") {
+      if (!args.every((it) => isSafe(it!))) return OPAQUE;
+      const { predicates, isComplete } = this.ofCall(helper, args as Operand[], scope.depth + 1);
+      return { predicates: [...first, ...predicates], isComplete };
+    }
     if (callee.type !== "MemberExpression" || args.length !== 1) return OPAQUE;
     const receiver = this.operandOf(scope, callee.object);
     const method = memberName(callee);
-    if (receiver === undefined) return OPAQUE;
-    if ("path" in receiver) {
-      const name = TEXT_METHODS.find((it) => it === method && isIntact(`String.prototype.${it}`));
+    if (method === "startsWith" && isIntact("String.prototype.startsWith")) {
       const isText = "value" in args[0]! && typeof args[0].value === "string";
-      return name && isText ? one(comparison(receiver, name, args[0])) : OPAQUE;
+      return isText ? one(comparison(receiver, method, args[0])) : OPAQUE;
     }
-    const values = listed(receiver.value, method, MAX_LISTED_VALUES[this.purpose]);
-    const isEmpty = values?.length === 0 && "path" in args[0]! && areSafe;
-    if (isEmpty) return one({ kind: "or", operands: [] });
+    const values = receiver && "value" in receiver ? listed(receiver.value, method) : undefined;
     return one(values && anyOf(values.map((value) => comparison(args[0], "===", { value }))));
   }
 
@@ -211,6 +211,11 @@ export class PredicateAnalysis {
   }
 }
 
+/** Whether reading it cannot throw. */
+function isSafe(operand: Operand): boolean {
+  return !("path" in operand) || (operand.path.length < 2 && !operand.callsGetTime);
+}
+
 export function allOf(operands: readonly Predicate[]): Predicate {
   return operands.length === 1 ? operands[0] : { kind: "and", operands };
 }
@@ -242,15 +247,11 @@ function comparison(
 }
 
 /** The members of a small set or array, if asking it for a value is the same as `===` with each. */
-function listed(
-  collection: unknown,
-  method: string | undefined,
-  most: number,
-): unknown[] | undefined {
+function listed(collection: unknown, method: string | undefined): unknown[] | undefined {
   const type = method === "has" ? Set : method === "includes" ? Array : undefined;
   if (!type || !isPlainInstance(collection, type)) return undefined;
   const { size, length = size } = collection as { size: number; length?: number };
-  if (length > most || !isIntact(`${type.name}.prototype.${method}`)) return undefined;
+  if (length > MAX_LISTED_VALUES || !isIntact(`${type.name}.prototype.${method}`)) return undefined;
   if (!isPlainData(collection as object)) return undefined;
   const values = [...(collection as Iterable<unknown>)];
   return values.some((value) => isObject(value) || Number.isNaN(value)) ? undefined : values;

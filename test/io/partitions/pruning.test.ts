@@ -1,5 +1,6 @@
 import { expect } from "chai";
-import { readFileSync } from "node:fs";
+import fc from "fast-check";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { RDD, SparkContext } from "vonk";
 import { tempFolder, vonk } from "../../support/command.ts";
@@ -44,6 +45,13 @@ describe("a filter on partition fields", () => {
       (row) => row.day.startsWith(`${month}-`),
       (row) => row.day.includes("3-") && String(row.n).length > 0,
       (row) => row.hour,
+      (row) => row.user?.id !== 7 && Number(row.day.slice(0, 2)) < 4,
+      (row) => /^03/.test(row.day) && row.day?.endsWith("") && `${row.hour}` in { 1: 0, 2: 0 },
+      function ({ day }) {
+        const date = new Date(`2026-${day}`);
+        if (before(day.split("-")[0], "02")) return false;
+        return date.getUTCMonth() === 2;
+      },
       (row) => row.n > 0 && row.n % 10 !== 0 && before(row.day, range.to),
     ];
     for (const filter of filters) {
@@ -65,6 +73,72 @@ describe("a filter on partition fields", () => {
     expect(await rdd.union(rdd).union(damaged()).coalesce(2).filter(isMarch).count()).to.equal(9);
     expect(await ns(rdd.filter(isMarch).sortBy((row) => -row.n))).to.deep.equal([3, 2, 1]);
     expect(await ns(rdd.filter(isMarch).cache())).to.deep.equal([1, 2, 3]);
+  });
+
+  it("does so whatever else the functions have captured", async () => {
+    class Box {
+      constructor(readonly n: number) {}
+    }
+    const [seen, factor, one] = [sc.longAccumulator(), sc.broadcast(2), new Box(1)];
+    const others = { [Symbol()]: Buffer.from("a"), pattern: /a/g, names: new Map([[one, join]]) };
+    const boxes = damaged()
+      .filter(isMarch)
+      .map((row) => (seen.add(1), new Box(row.n * factor.value + one.n + others.names.size)));
+    expect(await boxes.map((box) => box.n).collect()).to.deep.equal([4, 6, 8]);
+    expect(seen.value).to.equal(3);
+  });
+
+  it("skips a broken link too", async () => {
+    const root = tempFolder({ ...GOOD, "day=04-01/hour=0/a": "" });
+    symlinkSync("missing", join(root, "day=04-01/hour=0/b"));
+    const rdd = sc.jsonLines<Row>(root);
+    expect(await ns(rdd.filter(isMarch))).to.deep.equal([1, 2, 3]);
+    expect((await failure(rdd.count())).message).to.include("broken link");
+  });
+
+  it("gives what the filter gives on every record, for random filters", async () => {
+    const days = ["01", "10", "", "__HIVE_DEFAULT_PARTITION__"];
+    const files = days.flatMap((day, at) => [`day=${day}/hour=${at}/a`, `day=${day}/a`]);
+    const content = lines({ n: 1, hour: 7 }, { n: null });
+    const root = tempFolder(Object.fromEntries(files.map((name) => [name, content])));
+    const rdd = sc.jsonLines(root).coalesce(1);
+    const all = await rdd.collect();
+    const { test } = fc.letrec<Record<string, string>>((tie) => {
+      const form = (forms: string[], ...parts: string[]) =>
+        fc
+          .tuple(fc.constantFrom(...forms), ...parts.map((part) => tie(part)))
+          .map(([text, a, b]) => text.replace("A", () => a).replace("B", () => b));
+      const operators = ["===", "!=", "<", ">=", "+", "??"].map((it) => `(A ${it} B)`);
+      const calls = ["Number(A)", "A.length", "A?.slice(1)", "`${A}0`", "new Date(A).getTime()"];
+      const tests = ["A.startsWith('0')", "['01', 2, null].includes(A)", "/1/.test(A)", "A"];
+      return {
+        leaf: fc.constantFrom("r.day", "r.day", "r.hour", "r.n", "'01'", "(1)", "null"),
+        value: fc.oneof(
+          { maxDepth: 2 },
+          tie("leaf"),
+          form(calls, "value"),
+          form(operators, "value", "value"),
+        ),
+        test: fc.oneof(
+          { maxDepth: 2 },
+          form(tests, "value"),
+          form(["!(A)", "(A && B)", "(A || B)"], "test", "test"),
+        ),
+      };
+    });
+    const runs = Number(process.env.VONK_TEST_RUNS ?? 40);
+    const texts = fc.sample(test, { seed: 3, numRuns: runs }).map((text) => `(r) => ${text}`);
+    for (const filter of (0, eval)(`[${texts}]`)) {
+      const text = String(filter);
+      const expected = await (async () => all.filter(filter))().catch(() => "throws");
+      expect(
+        await rdd
+          .filter(filter)
+          .collect()
+          .catch(() => "throws"),
+        text,
+      ).to.deep.equal(expected);
+    }
   });
 
   it("keeps the partitions and their indexes", async () => {
