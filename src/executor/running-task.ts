@@ -57,7 +57,7 @@ export class RunningTask implements Workspace {
     private readonly stage: StageDescription,
     readonly description: TaskDescription,
     readonly host: TaskHost,
-    shared: SharedState,
+    readonly shared: SharedState,
     private readonly budget: MemoryBudget,
     readonly settings: ExecutorSettings,
     signal: AbortSignal,

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Cursor, cursorOver, END, type Flow } from "../../records/cursor.ts";
+import { accuse, type Culprit } from "../../records/culprit.ts";
+import { type Cursor, cursorOver, END, type Flow, type Origin } from "../../records/cursor.ts";
 import { cursorsOf } from "../../records/flow.ts";
 
 /** Up to this many times `concurrency` results may wait for an earlier, slower call. */
@@ -13,12 +14,16 @@ export interface CallCounts {
   finished: number;
 }
 
-export interface OrderOptions {
+export interface OrderOptions<T> {
   /** Kept up to date, for the progress bar. */
   readonly counts?: CallCounts;
   readonly concurrency: number;
   readonly signal: AbortSignal;
   readonly lookahead?: number;
+  /** How much of the lookahead a record takes, once its call has begun. Default: 1. */
+  weightOf?(record: T): number;
+  /** For an input that wraps the user's records. */
+  culpritOf?(record: T): Culprit;
   readonly settleMs?: number;
   /** Called once no more results are wanted, before the calls under way are waited for. */
   onStop?(): void;
@@ -27,6 +32,7 @@ export interface OrderOptions {
 interface PendingCall {
   isDone: boolean;
   value: unknown;
+  weight: number;
   settled: Promise<void> | undefined;
 }
 
@@ -34,23 +40,23 @@ interface PendingCall {
 export async function* mapInOrder<T>(
   input: Flow<T>,
   f: (record: T) => unknown,
-  options: OrderOptions,
+  options: OrderOptions<T>,
 ): AsyncGenerator<Cursor> {
   const { concurrency, signal, lookahead = LOOKAHEAD, settleMs = SETTLE_MS, onStop } = options;
-  const { counts = { started: 0, finished: 0 } } = options;
+  const { counts = { started: 0, finished: 0 }, weightOf } = options;
   const calls: PendingCall[] = [];
-  let running = 0;
+  let [running, weight] = [0, 0];
   let failure: { readonly error: unknown } | undefined;
   let wake = (): void => {};
 
-  async function run(call: PendingCall, record: T): Promise<void> {
+  async function run(call: PendingCall, record: T, origin: Origin | undefined): Promise<void> {
     running++;
     counts.started++;
     try {
       call.value = await f(record);
       call.isDone = true;
     } catch (error) {
-      failure ??= { error };
+      failure ??= { error: accuse(error, options.culpritOf?.(record) ?? { record, origin }) };
       onStop?.();
     }
     running--;
@@ -64,20 +70,27 @@ export async function* mapInOrder<T>(
       signal.throwIfAborted();
       const firstOpen = calls.findIndex((call) => !call.isDone);
       const done = calls.splice(0, firstOpen < 0 ? calls.length : firstOpen);
+      for (const call of done) weight -= call.weight;
       if (done.length > 0) yield cursorOver(done.map((call) => call.value));
       else if (mustWait()) await new Promise<void>((resolve) => (wake = resolve));
       else return;
     }
   }
 
-  const isFull = (): boolean => running >= concurrency || calls.length >= concurrency * lookahead;
+  const isFull = (): boolean => running >= concurrency || weight >= concurrency * lookahead;
   try {
     for await (const cursor of cursorsOf(input)) {
       for (let record; (record = cursor.next()) !== END;) {
         if (failure) throw failure.error;
-        const call: PendingCall = { isDone: false, value: undefined, settled: undefined };
+        const call: PendingCall = {
+          isDone: false,
+          value: undefined,
+          weight: 1,
+          settled: undefined,
+        };
         calls.push(call);
-        call.settled = run(call, record);
+        call.settled = run(call, record, cursor.locate?.(0, true));
+        weight += call.weight = weightOf?.(record) ?? 1;
         if (isFull()) yield* resultsWhile(isFull);
       }
       yield* resultsWhile(() => false);

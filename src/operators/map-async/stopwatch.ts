@@ -16,6 +16,7 @@ export class Stopwatch {
   /** Leaves out the time that earlier steps take to give a record. */
   reading(input: Flow): Flow {
     return mapCursors(input, (cursor) => ({
+      locate: (unread, isAsRead) => cursor.locate?.(unread, isAsRead),
       next: () => {
         this.pause();
         try {

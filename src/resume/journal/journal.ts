@@ -1,9 +1,10 @@
 /** A task's side of a journal: it finds the results of one partition, and adds those that are new. */
 import { hash } from "node:crypto";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
+import { ownerOf } from "../../closure/analysis/owners.ts";
 import { SparkException } from "../../common/errors.ts";
 import type { RecordClasses } from "../../records/classes.ts";
-import { type Cursor, cursorOver, END, type Flow } from "../../records/cursor.ts";
+import { type Cursor, cursorOver, END, type Flow, type Origin } from "../../records/cursor.ts";
 import { cursorsOf } from "../../records/flow.ts";
 import type { AnyAccumulator } from "../../task/accumulators.ts";
 import { type CallNotes, currentScope } from "../../task/call-scope.ts";
@@ -38,8 +39,11 @@ type Addition = [accumulator: number, method: string, args: unknown[]];
 
 /** One record on its way through the step. */
 export class Item implements CallNotes {
+  origin: Origin | undefined;
   /** Where the journal has a result for it. */
   place: { readonly segment: string; readonly offset: number } | undefined;
+  /** The length of the entry that gave its result. */
+  storedLength: number | undefined;
   /** The text of each addition, with a comma before it. Undefined if one cannot be stored. */
   additions: string | undefined = "";
 
@@ -89,6 +93,8 @@ export class Journal {
     let isFromEarlier = true;
     host.resume.watchReads((read) => {
       const isOwn = (currentScope()?.notes as Item | undefined)?.journal === this;
+      // The fingerprint has the versions of the function's packages, and vonk's own must not count.
+      if (read.kind !== "variable" && ownerOf(resolve(read.name)) !== "user") return;
       if (isFromEarlier || isOwn || isBackgroundOfValue()) this.writer.noteRead(read);
     });
     isFromEarlier = false;
@@ -108,6 +114,7 @@ export class Journal {
           const record = cursor.next();
           if ((isLast = record === END)) break;
           const item = this.itemOf(record, position++);
+          item.origin = cursor.locate?.(0, true);
           characters += item.text?.length ?? LARGEST_BATCH_CHARACTERS;
           batch.push(item);
         }
@@ -131,10 +138,10 @@ export class Journal {
   }
 
   /** Gives the result at the item's place, and repeats its additions. Undefined if it is of no use. */
-  replay({ place, key }: Item): { readonly value: unknown } | undefined {
-    const { segment, offset } = place!;
+  replay(item: Item): { readonly value: unknown } | undefined {
+    const { segment, offset } = item.place!;
     const entry = this.orFail(() => this.stored.at(segment, offset));
-    if (entry === undefined || entry.key !== key) return undefined;
+    if (entry === undefined || entry.key !== item.key) return undefined;
     let decoded;
     try {
       decoded = this.values.decode(entry.text) as [unknown, ...Addition[]];
@@ -146,6 +153,7 @@ export class Journal {
       Reflect.apply(Reflect.get(accumulator, method), accumulator, args);
     }
     this.used.add(segment, entry.position);
+    item.storedLength = entry.text.length;
     return { value: decoded[0] };
   }
 
@@ -165,6 +173,7 @@ export class Journal {
 
   additionText(accumulator: object, method: string, args: unknown[]): string | undefined {
     const index = this.host.accumulators.indexOf(accumulator as AnyAccumulator);
+    if (index < 0) this.host.onUnstorable("They add to an accumulator that is inside a broadcast.");
     const text = index < 0 ? undefined : this.encode([index, method, args]);
     return text && `,${text}`;
   }

@@ -20,20 +20,18 @@ export interface JournalPlan {
 interface Fingerprints {
   readonly journalFolder: string;
   readonly salt: string;
-  lastingFingerprint(code: Code, rootIndex: number): string | undefined;
+  lastingFingerprint(code: Code, rootIndex: number): string;
 }
 
-/** `f` has the function alone, and `jobClasses` all classes. Undefined if `f` has no fingerprint. */
+/** `f` has the function alone, and `jobClasses` all classes. */
 export function nameJournal(
   resume: Fingerprints,
   f: Code,
   jobClasses: Code,
   table: RecordClasses,
-): Omit<JournalPlan, "action" | "step"> | undefined {
-  const fingerprint = resume.lastingFingerprint(f, 0);
-  if (fingerprint === undefined) return undefined;
+): Omit<JournalPlan, "action" | "step"> {
   return {
-    folder: join(resume.journalFolder, fingerprint),
+    folder: join(resume.journalFolder, resume.lastingFingerprint(f, 0)),
     salt: resume.salt,
     accumulators: accumulatorsIn(f),
     classes: classNames(resume, jobClasses, table),
@@ -44,8 +42,7 @@ function accumulatorsIn({ bytes }: Code): number[] {
   const graph = decodeGraph(bytes);
   return graph.nodes.flatMap((node) => {
     if (node.kind !== "reference" || node.name !== "accumulator" || !isRef(node.payload)) return [];
-    const { contents, values } = nodeOf(graph, node.payload.id) as ObjectNode;
-    return (contents ?? values)[0] as number;
+    return (nodeOf(graph, node.payload.id) as ObjectNode).contents![0] as number;
   });
 }
 
@@ -56,11 +53,9 @@ function classNames(resume: Fingerprints, code: Code, table: RecordClasses): [st
   return graph.roots.flatMap((root, index): [string, string][] => {
     if (!isRef(root) || typeof root.id !== "string") return [];
     const node = nodeOf(graph, root.id);
-    const fingerprint =
-      node.kind === "function" && node.isClass && resume.lastingFingerprint(code, index);
-    const className = fingerprint && nameOf(root.id, table);
-    if (typeof className !== "string") return [];
-    const name = `class ${className} ${fingerprint}`;
+    const className = node.kind === "function" && node.isClass ? nameOf(root.id, table) : undefined;
+    if (className === undefined) return [];
+    const name = `class ${className} ${resume.lastingFingerprint(code, index)}`;
     counts.set(name, (counts.get(name) ?? 0) + 1);
     return [[root.id, `${name} ${counts.get(name)}`]];
   });
