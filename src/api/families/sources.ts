@@ -1,5 +1,6 @@
 /** The RDDs that have no parent. */
 import { checkReadOptions, formatOf, type InputFormat } from "../../io/formats/table.ts";
+import { withoutSecrets } from "../../io/fs/paths.ts";
 import type { TextReadOptions } from "../../io/formats/text/options.ts";
 import { Input } from "../../io/input.ts";
 import type { InputPath } from "../../io/options.ts";
@@ -90,7 +91,8 @@ export function files(
     countPartitions: () => input.numPartitions,
   });
   const records = sparkRdd?.isUnmapped ? source : call.narrow(source, []);
-  call.engine.materializations.names.set(records, String(paths));
-  if (!sparkRdd?.isUnnamed) call.engine.materializations.names.set(source, String(paths));
+  call.engine.materializations.names.set(records, withoutSecrets(String(paths)));
+  if (!sparkRdd?.isUnnamed)
+    call.engine.materializations.names.set(source, withoutSecrets(String(paths)));
   return records;
 }

@@ -84,7 +84,9 @@ export class S3CommitProtocol implements CommitProtocol {
     }
   }
 
-  publishedName(name: string): string {
+  publishedName(name: string, staged?: string): string {
+    const receipt = staged ? receiptOf(staged) : undefined;
+    if (receipt?.name === name) return receipt.path.slice(prefixOf(this.target).length);
     return nameWithId(name, this.running!.save.id);
   }
 

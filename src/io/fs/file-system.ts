@@ -6,7 +6,7 @@ import type { CommitOptions, CommitProtocol } from "../commit/commit-protocol.ts
  * All but `qualify` take qualified paths. test/io/fs/suite.ts tests what each store must do.
  */
 export interface FileSystem {
-  /** How many files of one input are fingerprinted. Each costs an open and two reads. */
+  /** How many files the driver looks into, as for fingerprints. Each costs an open and two reads. */
   readonly maxFingerprints: number;
   /** Whether each call is a request over the network, so that it pays to make many at once. */
   readonly isRemote?: boolean;

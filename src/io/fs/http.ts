@@ -17,7 +17,7 @@ import { start, type Transfer } from "./remote/transfers.ts";
  * anywhere. URLs that differ only in those are told apart by a number: `https://host/data#2`.
  */
 export class HttpFileSystem implements FileSystem {
-  readonly maxFingerprints = 0;
+  readonly maxFingerprints = 16;
   readonly isRemote = true;
   private readonly urls = new Map<string, string>();
   private readonly paths = new Map<string, string>();

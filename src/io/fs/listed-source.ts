@@ -22,6 +22,8 @@ export function withFingerprints(
   const newest = new Set<ListedFile>();
   for (const file of filled.sort((a, b) => b.modified - a.modified)) {
     const system = systemOf(file.path);
+    // An object cannot grow, and its ETag tells whether it was replaced.
+    if (system.isRemote) continue;
     counts.set(system, (counts.get(system) ?? 0) + 1);
     if (counts.get(system)! <= system.maxFingerprints) newest.add(file);
   }

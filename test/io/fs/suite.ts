@@ -24,7 +24,8 @@ export function describeFileSystem(title: string, open: () => [FileSystems, stri
       systems
         .of(root)
         .list(folder)
-        .map(({ name }) => name)
+        // An object store puts the id of the save into a part's name.
+        .map(({ name }) => name.replace(/(?<=^part-\d{5})-[\da-f-]{36}/, ""))
         .sort();
     const write = (path: string, content: string | Buffer) => {
       const sink = systems.openSink(path, `write ${path}`);
@@ -152,10 +153,12 @@ export function describeFileSystem(title: string, open: () => [FileSystems, stri
       it("keeps old output until the commit, and through an abort", () => {
         stage("old").commit();
         stage("aborted", true).abort();
-        const job = stage("new", true, true);
+        // An object store refuses to replace a folder by a file.
+        const asFile = !systems.of(root).isRemote;
+        const job = stage("new", true, asFile);
         expect(read(at("out"))).to.eql(["old"]);
         job.commit();
-        expect(stat("out").kind).to.equal("file");
+        expect(stat("out").kind).to.equal(asFile ? "file" : "folder");
         expect(read(at("out"))).to.eql(["new"]);
         expect(namesIn(root)).to.eql(["out"]);
       });

@@ -29,7 +29,7 @@ const ID_TAIL = -12;
 
 /** S3 and the stores that speak its protocol. A folder is a prefix of keys. */
 export class S3FileSystem implements FileSystem {
-  readonly maxFingerprints = 0;
+  readonly maxFingerprints = 16;
   readonly isRemote = true;
   readonly client: S3Client;
   private readonly expected: ExpectedFiles;
