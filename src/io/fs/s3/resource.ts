@@ -24,8 +24,8 @@ import { field } from "./xml.ts";
 const TRANSIENT_CODES =
   /^(SlowDown|InternalError|ServiceUnavailable|RequestTimeout|OperationAborted|ConditionalRequestConflict|IncompleteBody|BadDigest|Throttling\w*|RequestLimitExceeded)$/;
 const EXPIRED_CODES = /^(ExpiredToken\w*|TokenRefreshRequired|InvalidToken)$/;
-/** The region, the clock and the credentials may each need one correction. */
-const MOST_CORRECTIONS = 3;
+/** The region, the conditions, the credentials and the clock may each need one correction. */
+const MOST_CORRECTIONS = 4;
 /** S3 allows 15 minutes. */
 const TOLERATED_SKEW_MS = 5 * 60_000;
 const HOST_LABEL = /^[a-z\d][a-z\d-]*$/;
@@ -81,6 +81,7 @@ export class S3Resource implements Resource {
         : failure.status === 400 && credentials?.sessionToken;
       if (corrections === MOST_CORRECTIONS) throw failure;
       if (home !== region && HOST_LABEL.test(home)) regions.set(bucket, home);
+      else if (failure.status === 501 && isConditional(request)) request = unconditional(request);
       else if (mayHaveExpired) access.credentials.reject(credentials);
       else if (failure.status === 403 && Math.abs(offset - clockOffset) > TOLERATED_SKEW_MS) {
         access.learnt.clockOffset = offset;
@@ -147,6 +148,16 @@ export class S3Resource implements Resource {
     }
     return failure;
   }
+}
+
+function isConditional({ headers = {} }: Request): boolean {
+  return Object.keys(headers).some((name) => name.startsWith("if-"));
+}
+
+/** For a store without conditional requests. */
+function unconditional(request: Request): Request {
+  const headers = Object.entries(request.headers!).filter(([name]) => !name.startsWith("if-"));
+  return { ...request, headers: Object.fromEntries(headers) };
 }
 
 function adviceOn(code: string | undefined, credentials: Credentials | null | undefined): string {
