@@ -100,7 +100,7 @@ export class StatusStore implements SparkListener {
   }
 
   onDriverFailure(failure: SparkEvents["onDriverFailure"]): void {
-    if (this.application) this.application.failure = failure;
+    if (this.application) this.application.failure ??= failure;
   }
 
   onJobStart({ jobId, time, stageIds, stageInfos, properties }: SparkEvents["onJobStart"]): void {

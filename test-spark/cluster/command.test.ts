@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { cases, checkOutcome, submitCases } from "../../test/closure-cases/cases.ts";
 import { startVonk, tempFolder, vonk } from "../../test/support/command.ts";
+import { dataIn } from "../../test/support/report-data.ts";
 import { descendantsOf, isAlive, SETTINGS, sharedCluster, until } from "./standalone.ts";
 
 const SPIN = `
@@ -91,6 +92,38 @@ describe("the command on a standalone cluster", () => {
     it("has closed perExecutor values by the time that it ends", () => {
       expect(wasClosed).to.equal(true);
     });
+  });
+
+  it("tells how a run failed in its report, and in one from Spark's event log", async () => {
+    const job = `export default async (sc) => {
+      const pairs = sc.range(0, 4, 1, 1).map((n) => [n, n]).cache();
+      await pairs.count();
+      const slow = pairs.mapAsync(() => new Promise((end) => setTimeout(end, 60_000)));
+      const bad = pairs.map(() => { throw new Error("a bad row"); });
+      await bad.join(slow).count().catch((cause) => { throw new Error("gave up", { cause }); });
+    }`;
+    const logs = tempFolder();
+    const options = cluster.options({
+      "spark.task.maxFailures": 1,
+      "spark.eventLog.enabled": true,
+      "spark.eventLog.dir": logs,
+      "spark.eventLog.compress": false,
+      "spark.ui.port": 0,
+    });
+    const { dir, stderr } = await vonk(
+      ["submit", ...options, "--ui", "--report", "run.html", "job.ts"],
+      {
+        files: { "job.ts": job },
+      },
+    );
+    expect(stderr).to.include("The UI is at http://127.0.0.1:");
+    await vonk(["report", logs, "-o", "again.html"], { cwd: dir });
+    for (const { application, stages } of [dataIn(dir, "run.html"), dataIn(dir, "again.html")]) {
+      expect(application.failure?.error).to.match(/^Error: gave up.*Caused by: .*a bad row/s);
+      const states = stages.map(({ state }) => state);
+      expect(states).to.have.members(["complete", "failed", "cancelled", "unreached"]);
+    }
+    expect(dataIn(dir, "run.html").storage).to.have.length(1);
   });
 
   it("keeps secrets off command lines and out of the log, and ends all it started on Ctrl-C", async () => {

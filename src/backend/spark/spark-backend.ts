@@ -74,6 +74,10 @@ export class SparkBackend implements Backend {
     } finally {
       process.off("exit", stopNow);
     }
+    bus.add({
+      onDriverFailure: ({ exitCode, error = "" }) =>
+        this.link.send({ type: "driverFailure", exitCode, error }),
+    });
     const { applicationId, umask, defaultScheme } = started;
     this.applicationId = applicationId;
     const hasUmask = "spark.hadoop.fs.permissions.umask-mode" in environment.properties;

@@ -81,6 +81,9 @@ export class UiServer {
     if (path !== "/" && path !== "/updates") return refuse(404, "There is no such page.");
     if (this.status.application === undefined) return refuse(503, "The run is still starting.");
 
+    // Without chunks, the stream ends cleanly when the process exits.
+    if (path === "/updates")
+      response.setHeader("Connection", "close").removeHeader("Transfer-Encoding");
     start(200, path === "/" ? "text/html" : "text/event-stream");
     if (request.method === "HEAD") return void response.end();
     if (path === "/") {

@@ -2,7 +2,13 @@ import { SparkException } from "../../common/errors.ts";
 import type { SparkEvents, SparkListener } from "../events.ts";
 import { anyObject, field, FieldError, integer, text, texts, type JsonObject } from "./codecs.ts";
 import { logFiles, logLines, type LogLine } from "./log-files.ts";
-import { DRIVER_FAILURE, FORMAT_FIELD, FORMAT_VERSION, LOGGED_EVENTS } from "./spark-json.ts";
+import {
+  BRIDGE_FAILURE,
+  DRIVER_FAILURE,
+  FORMAT_FIELD,
+  FORMAT_VERSION,
+  LOGGED_EVENTS,
+} from "./spark-json.ts";
 
 const HOW_TO_GET_ONE = "A run writes one when given --conf spark.eventLog.enabled=true.";
 
@@ -30,7 +36,10 @@ export async function replayEventLog(path: string, listener: SparkListener): Pro
       }
       // Spark logs the settings in a separate event, before the application's start.
       if (name === "onEnvironmentUpdate") sparkProperties = field(line, "Spark Properties", texts);
-      const failure = name === "onApplicationEnd" && DRIVER_FAILURE.read(line, "it");
+      const failure =
+        name === "onApplicationEnd"
+          ? DRIVER_FAILURE.read(line, "it")
+          : name === "vonk.DriverFailure" && BRIDGE_FAILURE.read(line, "it");
       if (failure && failure.exitCode !== 0) listener.onDriverFailure?.(failure);
       if (Object.hasOwn(LOGGED_EVENTS, name)) post(name as keyof SparkEvents, line);
       events++;

@@ -219,6 +219,19 @@ export const DRIVER_FAILURE = object<DriverFailure>({
   "Vonk Error": ["error", optional(text)],
 });
 
+/** In the log that Spark writes on a cluster, it is an event of the bridge's class. */
+export const BRIDGE_FAILURE = object<DriverFailure>({
+  exitCode: ["exitCode", integer],
+  error: [
+    "error",
+    converted(
+      text,
+      (error = "") => error,
+      (error) => error || undefined,
+    ),
+  ],
+});
+
 /** The events that a log holds. The line for `onJobEnd` is named `SparkListenerJobEnd`. */
 export const LOGGED_EVENTS: { readonly [Name in keyof SparkEvents]?: Codec<SparkEvents[Name]> } = {
   onApplicationStart: object({

@@ -96,6 +96,7 @@ public final class Bridge {
     else if (type.equals("close")) Closing.closeAll(command);
     else if (type.equals("publish")) Registry.publish(command);
     else if (type.equals("s3Access")) Secrets.shareS3Access(command);
+    else if (type.equals("driverFailure")) spark.listenerBus().post(new DriverFailure(command));
     else if (type.equals("unload")) Registry.unload(command.text("key"));
     else if (type.equals("discard")) Registry.discard(command.text("key"));
     else if (type.equals("release")) Registry.release(command.text("key"));

@@ -65,10 +65,15 @@ export function Figures({ items }: { items: readonly (Figure | false)[] }): JSX.
   return <dl class="figures">{items.map((item) => item && tile(item))}</dl>;
 }
 
+/** How Spark begins the error of a job, before what its task threw. */
+const ABORT = /^(Job aborted due to stage failure: .*?Lost task .*?\(TID \d+\) \(.*?\)): /;
+
 export function ErrorBox({ text }: { text: string }): JSX.Element {
+  const [start = "", abort] = ABORT.exec(text) ?? [];
   return (
     <pre class="error" tabindex={0} role="group" aria-label="Error">
-      {text}
+      {text.slice(start.length)}
+      {abort && <span class="muted">{`\n${abort}`}</span>}
     </pre>
   );
 }
