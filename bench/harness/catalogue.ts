@@ -73,6 +73,11 @@ export const MEMORY = inFolder("memory", [
   ],
 ]);
 
+export const JOURNAL = inFolder("journal", [
+  ["write", [], (scale) => `results:${scaled(SIZES.journalled, scale)}`],
+  ["write-and-read", [], () => "same:true"],
+]);
+
 /** The sum of 0, 1, … up to but not including `count`. */
 function sumBelow(count: number): number {
   return (count * (count - 1)) / 2;

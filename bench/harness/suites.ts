@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import {
   EVERYDAY,
   FORMATS,
+  JOURNAL,
   LARGE,
   LIMITS,
   MAIN,
@@ -117,6 +118,24 @@ export const SUITES: Record<string, Suite> = {
       return { contenders: [{ ...capped, once: true }] };
     },
     tables: (races) => [memoryTable(races, CAP_MEBIBYTES * MEBIBYTE)],
+  },
+  journal: {
+    title: `The journal of mapAsync, with ${CAP_MEBIBYTES}m for the driver and for each executor`,
+    workloads: JOURNAL,
+    open: () => {
+      const caps = ["--executor-memory", "--driver-memory"].flatMap((it) => [
+        it,
+        `${CAP_MEBIBYTES}m`,
+      ]);
+      const capped = { ...vonk(["--master", "local[2]", "--resume", "kept", ...caps]), once: true };
+      return {
+        contenders: [
+          { ...capped, label: "All results" },
+          { ...capped, label: "A tenth of them", growth: 0.1 },
+        ],
+      };
+    },
+    tables: (races) => [memoryTable(races, CAP_MEBIBYTES * MEBIBYTE), pairTable(races)],
   },
   limits: {
     title: "Large plans and many files",

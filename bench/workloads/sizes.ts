@@ -6,6 +6,7 @@ export const SIZES = {
   lineageSteps: 10_000,
   unionParts: 5_000,
   shufflePartitions: 10_000,
+  journalled: 10_000_000,
   parallelized: 20_000_000,
 };
 

@@ -122,7 +122,7 @@ class GuardedCalls {
       driver: task.host.driver,
       classes: task.classes,
       resume: task.host.resume!,
-      accumulators: [],
+      accumulators: plan.accumulators.map((id) => task.shared.accumulatorWithId(id)),
       onClose: (release) => task.onClose(release),
       onUnstorable: (reason) => {
         if (!this.hasWarned)

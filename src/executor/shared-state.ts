@@ -57,6 +57,11 @@ export class SharedState {
     return updates;
   }
 
+  /** For an accumulator that a revived function has brought. */
+  accumulatorWithId(id: number): AnyAccumulator {
+    return this.accumulators.get(id)!;
+  }
+
   dropBroadcast(id: number): void {
     this.broadcasts.delete(id);
   }

@@ -7,6 +7,7 @@ import type { Lineage } from "../../plan/lineage.ts";
 import { steps } from "../../plan/steps.ts";
 import type { RateLimit } from "../../task/driver-channel.ts";
 import type { Call } from "../engine/call.ts";
+import { planJournal } from "../engine/journals.ts";
 import { duration } from "../setting-values.ts";
 
 const DEFAULT_CONCURRENCY = 16;
@@ -51,8 +52,11 @@ export function mapAsync(
     ...rate,
     id: `${call.site} ${options.rateLimit} ${crc32(sourceOf(f))}`,
   };
-  const measure = (): CallPlan => ({ rddId: lineage.id, limit });
-  const lineage = call.narrow(parent, [{ ...step, measure }]);
+  const prepare = async (action: object): Promise<CallPlan> => {
+    const journal = await planJournal(call, f, lineage.id, action);
+    return { rddId: lineage.id, limit, journal };
+  };
+  const lineage = call.narrow(parent, [{ ...step, prepare }]);
   return lineage;
 }
 

@@ -59,6 +59,8 @@ export class JournalIndex {
   private readonly startedActions = new Set<string>();
   /** Changes to `rows` take turns, and searches wait for them. */
   private ready: Promise<void> | undefined;
+  /** Reading has failed, so the next attempt starts the index again. */
+  private hasFailed = false;
 
   constructor(
     private readonly folder: string,
@@ -70,7 +72,11 @@ export class JournalIndex {
   /** `owner` names the step and its partition. The attempt will write to `segment`. */
   begin(action: string, owner: string, partition: number, segment: string): Attempt {
     const claims = this.claimsOf(action);
-    this.ready ??= this.read(this.listSegments());
+    if (this.ready === undefined || this.hasFailed) {
+      this.hasFailed = false;
+      this.unread.clear();
+      this.ready = this.readAll();
+    }
     // The results of this action's other partitions are theirs, and need not be found.
     const isNewAction = !this.startedActions.has(action);
     this.startedActions.add(action);
@@ -79,7 +85,7 @@ export class JournalIndex {
     const earlier = wanted.filter((it) => it.claims !== claims || it.owner === owner);
     for (const attempt of earlier) this.unread.delete(attempt);
     this.ready = this.ready.then(() => this.read(earlier.map((it) => it.segment)));
-    this.ready.catch(() => {});
+    this.ready.catch(() => (this.hasFailed = true));
     claims.release(owner);
     return { claims, owner, partition, segment, taken: new ResultSet() };
   }
@@ -156,9 +162,10 @@ export class JournalIndex {
     return undefined;
   }
 
-  private listSegments(): string[] {
+  private async readAll(): Promise<void> {
+    this.rows.close();
     const names = unlessMissing(() => readdirSync(this.folder)) ?? [];
-    return names.filter((name) => partitionOfSegment(name) !== undefined).sort();
+    await this.read(names.filter((name) => partitionOfSegment(name) !== undefined).sort());
   }
 
   private async read(names: readonly string[]): Promise<void> {

@@ -1,6 +1,6 @@
 /** A task's side of a journal: it finds the results of one partition, and adds those that are new. */
 import { hash } from "node:crypto";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { ownerOf } from "../../closure/analysis/owners.ts";
 import { SparkException } from "../../common/errors.ts";
 import type { RecordClasses } from "../../records/classes.ts";
@@ -94,7 +94,7 @@ export class Journal {
     host.resume.watchReads((read) => {
       const isOwn = (currentScope()?.notes as Item | undefined)?.journal === this;
       // The fingerprint has the versions of the function's packages, and vonk's own must not count.
-      if (read.kind !== "variable" && ownerOf(resolve(read.name)) !== "user") return;
+      if (read.kind !== "variable" && ownerOf(read.name) !== "user") return;
       if (isFromEarlier || isOwn || isBackgroundOfValue()) this.writer.noteRead(read);
     });
     isFromEarlier = false;

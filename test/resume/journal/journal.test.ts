@@ -1,0 +1,216 @@
+import { expect } from "chai";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { startVonk, tempFolder, vonk, writeFiles } from "../../support/command.ts";
+import { CountingServer } from "../../support/counting-server.ts";
+
+const RUNS = Number(process.env.VONK_TEST_RUNS ?? 0);
+
+describe("the journal of mapAsync", () => {
+  const server = new CountingServer();
+  let cwd: string;
+  beforeEach(() => void (cwd = tempFolder()));
+
+  /** `get` gives its record with the server's answer, which differs for each call. */
+  const jobOf = (body: string) => `
+    import * as fs from "node:fs";
+    import { defineJob, TaskContext } from "vonk";
+    async function get(record) {
+      const headers = { authorization: process.env.API_TOKEN ?? "" };
+      const response = await fetch("${server.url}" + record, { headers });
+      const text = await response.text();
+      if (!response.ok) throw new Error("refused " + record);
+      return record + ":" + text;
+    }
+    export default defineJob(async (sc) => {
+      console.log(JSON.stringify(await (async () => { ${body} })()));
+    });`;
+  const command = ["submit", "--resume", "kept", "--master", "local[2]", "job.ts"];
+  const start = (body: string, env = {}) =>
+    startVonk(command, { cwd, env, files: { "job.ts": jobOf(body) } });
+  /** The job's answer, and the records that it called the server for. */
+  async function run(body: string, env = {}) {
+    const before = server.calls.length;
+    const { status, stdout, stderr } = await start(body, env).result;
+    expect(status, stderr).to.equal(0);
+    return { answer: JSON.parse(stdout), called: server.paths.slice(before).sort(), stderr };
+  }
+  const recordsOf = (answer: string[]) => answer.map((it) => Number(it.split(":")[0]));
+  const upTo = (count: number) => Array.from({ length: count }, (_, i) => i);
+  const segments = () =>
+    readdirSync(join(cwd, "kept"), { recursive: true, encoding: "utf8" })
+      .filter((name) => name.endsWith(".results"))
+      .map((name) => join(cwd, "kept", name));
+
+  it("repeats only the calls in flight after kills at seeded moments", async () => {
+    const body = "return sc.range(0, 200, 1, 4).mapAsync(get, { concurrency: 3 }).collect();";
+    const signals = ["SIGKILL", "SIGINT", ...Array(Math.min(RUNS, 10)).fill("SIGKILL")];
+    for (const [seed, signal] of signals.entries()) {
+      const moment = server.calls.length + 7 + ((seed * 7919) % 9);
+      const running = start(body);
+      // The later calls hang, so the job cannot end before the signal, however slow the machine is.
+      server.answer = (_, response) => {
+        if (server.calls.length === moment) running.child.kill(signal);
+        if (server.calls.length <= moment) response.end("ok");
+      };
+      expect((await running.result).status).not.to.equal(0);
+    }
+    server.answer = (_, response) => response.end("ok");
+    expect(recordsOf((await run(body)).answer)).to.eql(upTo(200));
+    expect(server.calls.length).to.be.at.most(200 + 6 * signals.length);
+  });
+
+  it("has the results that came before a slow first one, when the event loop is blocked", async () => {
+    const body = `return sc.range(0, 10, 1, 1).mapAsync(async (n) => {
+      const result = await get(n);
+      if (result.endsWith("block")) for (console.log("blocked"); ; );
+      return result;
+    }, { concurrency: 2 }).collect();`;
+    let first;
+    server.answer = (path, response) => {
+      if (path === "0") first = response;
+      else if (path === "9") first.end("block");
+      else response.end("ok");
+    };
+    const running = start(body);
+    await running.printed("blocked");
+    running.child.kill("SIGKILL");
+    await running.result;
+    server.reset();
+    expect((await run(body)).called).to.eql(["0", "9"]);
+  });
+
+  it("gives equal records their own results, through other partitions, input, steps and secrets", async () => {
+    const job = (records: string, rest: string) =>
+      `return sc.parallelize([..."${records}"], ${rest}.collect();`;
+    const first = await run(job("aabaab", "2).mapAsync(get)"), { API_TOKEN: "first-secret-1" });
+    expect(new Set(first.answer).size).to.equal(6);
+
+    const edited = await run(job("aabaab", "2).mapAsync(get, { retries: 2 }).map(String)"), {
+      API_TOKEN: "second-secret-2",
+    });
+    expect([edited.answer, edited.called]).to.eql([first.answer, []]);
+
+    const more = await run(job("cbaaaaab", "5).mapAsync(get)"), { API_TOKEN: "third-secret-3" });
+    expect(more.called).to.eql(["a", "c"]);
+    expect(new Set(more.answer).size).to.equal(8);
+    expect(more.answer).to.include.members(first.answer);
+  });
+
+  it("does not give a new file's record the result that a reused task has", async () => {
+    const body = `return sc.textFile("in").mapAsync(get).collect();`;
+    writeFiles(cwd, { "in/2.txt": "a\nb\n" });
+    const first = await run(body);
+    writeFiles(cwd, { "in/1.txt": "a\n" });
+    expect((await run(body)).answer).to.eql(["a:3", ...first.answer]);
+  });
+
+  it("keeps what a trial, a failure and a retried task paid for, and tries failed records again", async () => {
+    const results = (options: string) => `sc.range(0, 60, 1, 2).mapAsync(get, { ${options} })`;
+    await run(`return ${results("concurrency: 2")}.take(10);`);
+    server.answer = (path, response) => response.writeHead(path === "40" ? 500 : 200).end();
+    const failed = await start(`return ${results("retries: 1")}.count();`).result;
+    expect(failed.stderr).to.include("refused 40");
+    const crashOnce = `(it) => it.startsWith("59") && !TaskContext.get().attemptNumber() ? process.exit(1) : it`;
+    const skipping = `return ${results('onError: { saveTo: "failed" }')}.map(${crashOnce}).count();`;
+    expect((await run(skipping)).answer).to.equal(59);
+    server.answer = (_, response) => response.end();
+    expect(await run(skipping)).to.deep.include({ answer: 60, called: ["40"] });
+    // A task that is killed when another fails may have calls in flight, but none in partition 1.
+    const calledOnce = upTo(60).filter((n) => n < 10 || (n >= 30 && n < 40));
+    for (const n of calledOnce) expect(server.timesOf(String(n)), `${n}`).to.have.length(1);
+  });
+
+  it("makes the few calls that are missing among many results side by side", async () => {
+    const body = `return sc.range(0, 1000, 1, 1)
+      .mapAsync((n) => (n % 300 ? n : get(n)), { concurrency: 8, onError: "skip" }).count();`;
+    server.answer = (_, response) => response.writeHead(500).end();
+    expect((await run(body)).answer).to.equal(996);
+    const held = [];
+    server.answer = (_, response) => held.push(response) === 4 && held.map((it) => it.end());
+    expect((await run(body)).answer).to.equal(1000);
+  });
+
+  it("restores classes and accumulators, whatever changes the records and results", async () => {
+    const body = (before: string, partitions: number) => `${before}
+      class Answer { #text; constructor(text) { this.#text = text; } get text() { return this.#text; } }
+      const [calls, seen] = [sc.longAccumulator(), sc.collectionAccumulator()];
+      const texts = await sc.parallelize([{ id: 1 }, { id: 2 }, { id: 3 }], ${partitions})
+        .mapAsync(async (row) => {
+          calls.add(2);
+          row.answer = new Answer(await get(row.id));
+          seen.add(row.id);
+          return row;
+        })
+        .map((row) => (calls.add(10), row.id += 100, [row.id, row.answer.text, row.answer instanceof Answer]))
+        .collect();
+      return [texts, calls.value, seen.value.sort()];`;
+    const first = await run(body("", 1));
+    expect(first.answer.slice(1)).to.eql([36, [1, 2, 3]]);
+    const other = "class Other {} sc.longAccumulator(); sc.broadcast(new Other());";
+    expect(await run(body(other, 2))).to.deep.include({ answer: first.answer, called: [] });
+  });
+
+  it("calls again for a damaged entry, and once a file that the function read has changed", async () => {
+    const body = (partitions: number) => `return sc.range(0, 4, 1, ${partitions})
+      .filter(() => fs.readFileSync("other.txt"))
+      .mapAsync(async (n) => fs.readFileSync("prompt.txt") + (await get(n)), { concurrency: 1 })
+      .collect();`;
+    writeFiles(cwd, { "prompt.txt": "old ", "other.txt": "1" });
+    await run(body(1));
+    const [segment] = segments();
+    expect(statSync(segment).mode & 0o077).to.equal(0);
+    const damaged = readFileSync(segment, "latin1").replace("old 1:", "bad 1:").slice(0, -1);
+    writeFileSync(segment, damaged, "latin1");
+    writeFiles(cwd, { "other.txt": "2" });
+    expect((await run(body(2))).called).to.eql(["1", "3"]);
+    writeFiles(cwd, { "prompt.txt": "new " });
+    const { answer } = await run(body(2));
+    expect(answer.map((it) => it.split(":")[0])).to.eql(upTo(4).map((n) => `new ${n}`));
+  });
+
+  it("warns of a result that it cannot store, and runs the job all the same", async () => {
+    const { answer, stderr } = await run(
+      `return sc.range(0, 2).mapAsync(async (n) => new Response("", { status: 200 + n })).map((it) => it.status).collect();`,
+    );
+    expect(answer).to.eql([200, 201]);
+    expect(stderr).to.match(/Some calls will be made again by the next run.*Response/);
+  });
+
+  it("gives the right answer or a clean error when each of its file operations fails in turn", async () => {
+    const preload = fileURLToPath(new URL("./failing-journal.cjs", import.meta.url));
+    writeFiles(cwd, { "sweep.ts": SWEEP });
+    const env = { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` };
+    const { status, stdout, stderr } = await vonk(["submit", "sweep.ts"], { cwd, env });
+    expect(status, stderr).to.equal(0);
+    const outcomes: string[] = JSON.parse(stdout);
+    for (const outcome of outcomes) expect(outcome).to.match(/^right$|Cannot use the journal.*EIO/);
+    expect(outcomes.filter((it) => it !== "right").length).to.be.above(6);
+  });
+});
+
+/** Each round has a journal with two of three results, meets one fault, and then runs again. */
+const SWEEP = `
+import * as fs from "node:fs";
+import { SparkConf, SparkContext } from "vonk";
+
+const sc = new SparkContext(new SparkConf().setAll({
+  "spark.master": "local[1]", "spark.vonk.resumeDir": "kept", "spark.log.level": "off",
+}));
+const outcomes = [];
+for (let round = 1, metFault = true; metFault; round++) {
+  const f = async (n) => [n * round, Math.random()];
+  const results = (count) => sc.range(0, count, 1, 1).mapAsync(f).collect();
+  const known = await results(2);
+  const check = (found) =>
+    String(found.slice(0, 2)) === String(known) && found[2][0] === 2 * round ? "right" : "wrong";
+  fs.writeFileSync("countdown", String(round));
+  outcomes.push(await results(3).then(check, (error) => error.message));
+  metFault = fs.readFileSync("countdown", "utf8") === "0";
+  fs.writeFileSync("countdown", "0");
+  outcomes.push(check(await results(4)));
+}
+await sc.stop();
+console.log(JSON.stringify(outcomes));
+`;
