@@ -16,7 +16,8 @@ for name, query in queries.items():
     frame = frame.where(query.get("where", "true"))
     answers[name] = {"schema": frame.schema.simpleString(), "rows": frame.toJSON().collect()}
     if "copyTo" in query:
-        frame.write.save(query["copyTo"], query["format"], **query.get("options", {}))
+        writer = frame.write.partitionBy(*query.get("partitionBy", []))
+        writer.save(query["copyTo"], query["format"], **query.get("options", {}))
 
 with open(f"{folder}/answers.json", "w", encoding="utf-8") as file:
     json.dump(answers, file)

@@ -7,6 +7,7 @@ import { parseExactJson } from "../src/io/formats/json-lines/extended-json.ts";
 import type { ParquetSchema } from "../src/io/options.ts";
 import { read, save } from "../test/io/harness.ts";
 import { tempFolder, writeFiles } from "../test/support/command.ts";
+import { withContext } from "../test/support/context.ts";
 
 const inferred = [
   {
@@ -42,6 +43,9 @@ const table = [
   { id: "1", text: 'a, "b"\nc' },
   { id: "2", text: "é\\" },
 ];
+
+const ODD_VALUES = ["a/b", "50%", "..", "01", "", null, "é +x", "a=b:c", "%41", "NULL"];
+const partitioned = ODD_VALUES.map((key, id) => ({ id, key, at: new Date(id % 2 ? 0 : 1500) }));
 
 /** Spark skips row groups by their statistics, so wrong ones would hide rows. Each finds row 2. */
 const filters = {
@@ -102,6 +106,16 @@ describe("files that vonk saves, in Apache Spark", function () {
       path: await save("jsonLines", apart(table), { compression: "gzip" }),
       copyTo: join(dir, "json"),
     };
+    const partitionBy = ["key", "at"];
+    await withContext({}, (sc) =>
+      sc.parallelize(partitioned).saveAsParquet(join(dir, "by-vonk"), { partitionBy }),
+    );
+    queries.partitioned = {
+      format: "parquet",
+      path: join(dir, "by-vonk"),
+      copyTo: join(dir, "by-spark"),
+      partitionBy,
+    };
 
     writeFiles(dir, { "queries.json": JSON.stringify(queries) });
     const { SPARK_HOME } = process.env;
@@ -114,6 +128,16 @@ describe("files that vonk saves, in Apache Spark", function () {
       maxBuffer: Infinity,
     });
     answers = JSON.parse(readFileSync(join(dir, "answers.json"), "utf8"));
+  });
+
+  it("has the values of partition folders, with the empty string as null, and the other way round", async () => {
+    const rows = partitioned.map((row) => ({ ...row, key: row.key || null }));
+    expect(rowsOf("partitioned").map((row) => ({ key: null, ...row }))).to.deep.equal(
+      rows.map((row) => ({ ...row, at: row.at.toISOString() })),
+    );
+    expect(byId(await read("parquet", join(dir, "by-spark")))).to.deep.equal(
+      rows.map((row) => ({ ...row, at: `1970-01-01 00:00:0${row.id % 2 ? "0" : "1.5"}` })),
+    );
   });
 
   for (const singleFile of [false, true]) {

@@ -24,10 +24,7 @@ export type FolderText = readonly [name: string, text: string | null];
 export function folderName(name: string, text: string | null): string {
   const value = text ? text.replace(SPECIAL, escaped) : NULL_TEXT;
   const distinct = text && LOOKS_NULL.test(text) ? escaped(text) + text.slice(1) : value;
-  return `${name.replace(SPECIAL, escaped)}=${distinct}`.replace(
-    /^[._]|\.(?=_COPYING_$)/g,
-    escaped,
-  );
+  return `${name.replace(SPECIAL, escaped)}=${distinct}`.replace(/^\.|\.(?=_COPYING_$)/g, escaped);
 }
 
 /**

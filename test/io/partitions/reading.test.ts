@@ -3,9 +3,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import type { SparkContext } from "vonk";
+import { parquetTypes } from "../../../src/io/formats/parquet/column-types.ts";
 import { tempFolder, writeFiles } from "../../support/command.ts";
 import { failure, newContext } from "../../support/context.ts";
-import { save } from "../harness.ts";
+import { save, sourceOf } from "../harness.ts";
 
 const lines = (...records: unknown[]) => records.map((it) => `${JSON.stringify(it)}\n`).join("");
 
@@ -138,6 +139,23 @@ describe("reading name=value folders", () => {
         .filter((it) => it.k === 1 && it.j === 2)
         .count(),
     ).to.equal(2);
+  });
+
+  it("keeps their types, and the order of columns, in a Parquet save", async () => {
+    const root = tempFolder({
+      "day=2026-03-01/m=01/n=1/a.csv": "id\nx\n",
+      "day=2026-03-02/m=02/n=1.5/a.csv": "id\ny\n",
+    });
+    const out = join(tempFolder(), "out.parquet");
+    const first = sc.csv(root, { schema: { day: "date" } }).filter((row) => row.m === "01");
+    await first.saveAsParquet(out, { singleFile: true });
+    const { fields } = parquetTypes(sourceOf(readFileSync(out)), {});
+    expect([...fields].map(([name, { kind }]) => `${name} ${kind}`)).to.deep.equal([
+      ...["id string", "day date", "m string", "n double"],
+    ]);
+    const json = sc.jsonLines(tempFolder({ "k=1/a": lines({ id: 1 }) }));
+    await json.saveAsParquet(out, { singleFile: true, overwrite: true });
+    expect(Object.keys(await sc.parquet(out).first())).to.deep.equal(["id", "k"]);
   });
 
   it("reads a compressed file once, though its name lets it be cut", async () => {
