@@ -224,7 +224,7 @@ export const BRIDGE_FAILURE = object<DriverFailure>({
   exitCode: ["exitCode", integer],
   error: [
     "error",
-    converted(
+    converted<string | undefined, string>(
       text,
       (error = "") => error,
       (error) => error || undefined,
