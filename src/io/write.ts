@@ -46,6 +46,5 @@ export async function openPart(
       ? new PieceWriter(files, workspace.classes)
       : new PartitionSorter(files, partition, workspace);
   }
-  const run = new RunWriter(files, { task: partition, folder: "", mark: "" });
-  return { add: (record) => run.add(record), close: () => ({ runs: [run.close()] }) };
+  return new RunWriter(files, { task: partition, folder: "", mark: "" });
 }

@@ -45,9 +45,9 @@ export interface Segment<Layout = unknown> {
 export interface RecordWriter<Layout = unknown> {
   add(record: unknown): void;
   /** The bytes, before compression, that are not in the sink yet. Exact only with `maxFileSize`. */
-  readonly bufferedBytes: number;
+  bufferedBytes(): number;
   /** The bytes that `finish` will add after those, such as a footer. */
-  readonly trailingBytes?: number;
+  trailingBytes?(): number;
   flush(): void;
   /** Returns the layout of each segment that was written, in order. */
   finish(): Layout[];

@@ -14,6 +14,7 @@ import {
   partName,
   type Place,
   type WrittenFile,
+  type WrittenPart,
   type WrittenRun,
   type WrittenSegment,
 } from "./parts.ts";
@@ -73,7 +74,7 @@ export class FileWriter {
     for (const segment of this.read(run.files.flat())) {
       for (const record of this.encoder.recordsOf(segment, shared)) writer.add(record);
     }
-    return writer.close();
+    return writer.finish();
   }
 
   nameOf(place: Place, index: number): string | undefined {
@@ -214,8 +215,13 @@ export class RunWriter {
     }
   }
 
+  /** For a task that writes only this run. */
+  close(): WrittenPart {
+    return { runs: [this.finish()] };
+  }
+
   /** A run without records has one empty file. */
-  close(): WrittenRun {
+  finish(): WrittenRun {
     if (this.written.length === 0 && this.writer === undefined) this.startFile();
     if (this.writer !== undefined) this.endFile();
     return { place: this.place, records: this.records, files: this.written };

@@ -121,14 +121,14 @@ export class PartitionSorter {
     const runs = new Map<Share, WrittenRun>();
     let total = 0;
     for (const share of this.shares) {
-      if (share.writer) runs.set(share, share.writer.close());
+      if (share.writer) runs.set(share, share.writer.finish());
       this.endBlock(share);
       share.writer = share.encoder = undefined;
       total += share.bytes;
     }
     for (const share of this.shares) {
       if (!runs.has(share) && isOwn(share.bytes, total))
-        runs.set(share, this.replay(share).close());
+        runs.set(share, this.replay(share).finish());
     }
     return runs;
   }
@@ -209,7 +209,7 @@ export class PieceWriter {
   }
 
   private endRun(): void {
-    if (this.writer) this.runs.push(this.writer.close());
+    if (this.writer) this.runs.push(this.writer.finish());
     this.writer = undefined;
   }
 }

@@ -21,13 +21,13 @@ export class SizeLimit {
   /** Call it after each record. */
   isReached(writer: RecordWriter, file: { readonly bytes: number }): boolean {
     const { limit } = this;
-    const buffered = writer.bufferedBytes;
-    const before = file.bytes + (writer.trailingBytes ?? 0);
+    const buffered = writer.bufferedBytes();
+    const before = file.bytes + (writer.trailingBytes?.() ?? 0);
     const isDue =
       before + buffered * this.ratio >= AIM * limit || before + buffered >= WORST * limit;
     if (!isDue) return before >= FULL * limit;
     writer.flush();
-    const size = file.bytes + (writer.trailingBytes ?? 0);
+    const size = file.bytes + (writer.trailingBytes?.() ?? 0);
     if (buffered > 0) this.ratio = (size - before) / buffered;
     return size >= FULL * limit;
   }

@@ -27,7 +27,7 @@ export class LineWriter {
     this.sink = compress ? { write: (bytes) => sink.write(compress(bytes)) } : sink;
   }
 
-  get bufferedBytes(): number {
+  bufferedBytes(): number {
     return this.used + this.batch.length + this.extraBytes;
   }
 
@@ -92,8 +92,8 @@ class LineRecordWriter implements RecordWriter<null> {
     private readonly toLine: (record: unknown) => string,
   ) {}
 
-  get bufferedBytes(): number {
-    return this.lines.bufferedBytes;
+  bufferedBytes(): number {
+    return this.lines.bufferedBytes();
   }
 
   add(record: unknown): void {

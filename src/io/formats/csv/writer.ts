@@ -232,8 +232,8 @@ class CsvWriter implements RecordWriter<Layout> {
     this.rows.add(cells, this.names);
   }
 
-  get bufferedBytes(): number {
-    return this.rows.lines.bufferedBytes;
+  bufferedBytes(): number {
+    return this.rows.lines.bufferedBytes();
   }
 
   flush(): void {

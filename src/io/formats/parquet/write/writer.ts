@@ -93,12 +93,8 @@ export class ParquetEncoder implements Encoder<Layout> {
         if (!records.add(record)) addInstance(records, record);
         if (records.count === ROW_GROUP_ROWS || buffering.bytes >= ROW_GROUP_BYTES) flush();
       },
-      get bufferedBytes() {
-        return buffering.bytes;
-      },
-      get trailingBytes() {
-        return file?.trailingBytes;
-      },
+      bufferedBytes: () => buffering.bytes,
+      trailingBytes: () => file?.trailingBytes ?? 0,
       flush,
       finish() {
         flush();
