@@ -134,6 +134,7 @@ export class OutputCommitter {
       const files = new FileWriter({ ...spec, existing }, encoder, this.systems);
       let runs = written.flatMap((part) => part.runs);
       if (survey.kept) runs = runs.filter(({ records }) => records > 0);
+      if (this.keepsFiles && spec.options.partitionBy) runs = withRisingTasks(runs);
       // Fields keep the order of their first appearance, whichever task gathered the records.
       runs.sort((a, b) => a.place.task - b.place.task);
       const layouts = runs.flatMap((run) => run.files.flat()).map(({ layout }) => layout);
@@ -281,14 +282,22 @@ export class OutputCommitter {
   }
 
   private receiptOf(staged: ReadonlyMap<string, WrittenSegment>): Receipt {
-    const nameOf = (name: string): string => (name && this.protocol.publishedName?.(name)) || name;
-    const files = [...staged].map(([name, { bytes, checksum }]) => ({
-      name: nameOf(name),
-      bytes,
-      checksum,
-    }));
+    const files = [...staged].map(([name, { path, bytes, checksum }]) => {
+      return { name: name && (this.protocol.publishedName?.(name, path) ?? name), bytes, checksum };
+    });
     return { files };
   }
+}
+
+/** A kept run has the index that its task had in an earlier run, which another task may have now. */
+function withRisingTasks(runs: readonly WrittenRun[]): WrittenRun[] {
+  const next = new Map<string, number>();
+  return runs.map((run) => {
+    const partition = run.place.folder + run.place.mark;
+    const task = Math.max(run.place.task, next.get(partition) ?? 0);
+    next.set(partition, task + 1);
+    return { ...run, place: { ...run.place, task } };
+  });
 }
 
 function otherHeader(call: string, target: string, hasHeader: boolean): SparkException {

@@ -31,6 +31,8 @@ export interface ExistingColumns {
   readonly types: StructType;
   /** Set if they are other outputs, as `day=1` is to `day=2`. Then only shared columns must agree. */
   readonly areSiblings: boolean;
+  /** Set if the files have no records. Their types may be a guess, so they bind nothing. */
+  readonly areEmpty?: boolean;
 }
 
 /**

@@ -7,10 +7,12 @@ import {
   readFileSync,
   rmSync,
   statSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { filesIn, partsIn, snapshot, typesOf } from "../../test/io/saving/files.ts";
 import { tempFolder, vonk, writeFiles } from "../../test/support/command.ts";
 import { failure } from "../../test/support/context.ts";
 import { SETTINGS, until } from "./standalone.ts";
@@ -47,6 +49,69 @@ export function describeOverwrites(app) {
   const read = (folder) => readFileSync(join(folder, "out/part-00000"), "utf8");
   const modeOf = (...path) => (statSync(join(...path)).mode & 0o777).toString(8);
 
+  describe("a dataset through Hadoop", () => {
+    const byK = { partitionBy: ["k"] };
+    const append = (folder, records, options = {}) =>
+      app.sc
+        .parallelize(records, 1)
+        .saveAsTextFile(`faulty://${folder}/out`, { append: true, ...options });
+
+    it("is saved, added to and replaced in part, with its types and permissions", async () => {
+      const out = join(app.mounted, "dataset");
+      const target = "viewfs://test/data/dataset";
+      const save = (records, options) =>
+        app.sc.parallelize(records, 2).saveAsParquet(target, { ...byK, ...options });
+      await save(
+        [
+          { k: "a:b%", v: 1 },
+          { k: "", v: 0.5 },
+          { k: "a:b%", v: 2 },
+        ],
+        {},
+      );
+      const [, first] = partsIn(out);
+      chmodSync(dirname(first), 0o750);
+      chmodSync(first, 0o640);
+      await save([{ k: "c", v: 3 }], { append: true });
+      await save([{ k: "a:b%", v: 4 }], { overwrite: "partitions" });
+      expect(
+        await app.sc
+          .parquet(target)
+          .map(({ k, v }) => k + v)
+          .collect(),
+      ).to.eql(["0.5", "a:b%4", "c3"]);
+      expect(partsIn(out).map(typesOf)).to.eql(Array(3).fill({ v: "double" }));
+      const modes = partsIn(out)
+        .slice(1)
+        .map((it) => [modeOf(dirname(it)), modeOf(it)]);
+      expect(modes.join(" ")).to.equal("750,640 750,640");
+
+      await save([{ k: "d", v: 5 }], { overwrite: true });
+      expect(filesIn(out).filter((name) => !name.endsWith(".crc"))).to.eql([
+        "_SUCCESS",
+        "k=d/part-00001.parquet",
+      ]);
+      expect(readdirSync(app.mounted).filter((name) => name.startsWith(".vonk"))).to.eql([]);
+    });
+
+    it("takes out the files that it has added when a rename fails", async () => {
+      const folder = tempFolder({ "out/k=1/part-00000": "old\n", "out/k=2/part-00000": "old\n" });
+      const before = snapshot(folder);
+      writeFiles(folder, { "out/k=2/refuse-once": "" });
+      const records = [0, 1, 2, 3].map((k) => ({ k, line: "new" }));
+      expect((await failure(append(folder, records, byK))).message).to.include("refused to rename");
+      expect(snapshot(folder)).to.eql(before);
+    });
+
+    it("leaves to the next reader what it cannot undo", async () => {
+      const folder = tempFolder({ ...OLD, "out/refuse": "" });
+      await failure(append(folder, ["new"]));
+      rmSync(join(folder, "out/refuse"));
+      expect(await app.sc.textFile(`faulty://${folder}/out`).collect()).to.eql(["old"]);
+      expect(snapshot(folder)).to.eql(snapshot(tempFolder(OLD)));
+    });
+  });
+
   describe("an overwrite through Hadoop", () => {
     it("puts the old output back when its second rename fails", async () => {
       const folder = tempFolder({ ...OLD, "refuse-once": "" });
@@ -82,6 +147,9 @@ export function describeOverwrites(app) {
       ]);
       expect(stderr).to.include("spark-submit exited with status 9");
       expect(existsSync(join(folder, "out"))).to.equal(false);
+      // Its lock would take 20 s to lapse.
+      const lock = readdirSync(folder).find((name) => name.startsWith(".vonk-commit-"));
+      utimesSync(join(folder, lock, "_beat"), 1, 1);
 
       const broken = app.sc.range(0, 1, 1, 1).map(() => JSON.parse("{"));
       await failure(broken.saveAsTextFile(`faulty://${folder}/out`, { overwrite: true }));

@@ -230,6 +230,14 @@ orders.saveAsParquet("out", {
 orders.saveAsParquet("out", { schema: { at: "json", lines: ["json"] } });
 orders.saveAsParquet("out", { schema: {} as ParquetSchema });
 orders.saveAsParquet("out", {} as ParquetWriteOptions);
+const visits = sc.parallelize([{ day: "2026-03-01", page: "/" }]);
+visits.saveAsParquet("out", { partitionBy: ["day"], schema: { page: "string" } });
+visits.saveAsCsv("out", { partitionBy: ["day", "page"], overwrite: "partitions" });
+sc.csv("in").saveAsJsonLines("out", { partitionBy: ["any"], maxFileSize: "128m" });
+// @ts-expect-error The records have no such property.
+visits.saveAsJsonLines("out", { partitionBy: ["dya"] });
+// @ts-expect-error The records have no such property.
+visits.saveAsParquet("out", { partitionBy: ["dya"] });
 // @ts-expect-error The column is misspelt.
 orders.saveAsParquet("out", { schema: { word: "string", wrod: "string" } });
 // @ts-expect-error The struct has no such field.

@@ -22,7 +22,7 @@ export interface CommitProtocol {
   /** Checks the target again, since the job may have run for hours, and publishes the output. */
   commitJob(output: StagedOutput): void;
   /** The name that a file will have in the output, in a store that changes names. */
-  publishedName?(name: string): string;
+  publishedName?(name: string, staged: string): string;
   /** Removes all that is not committed. It runs after every job, and may run in an exit handler. */
   cleanupJob(): void;
 }

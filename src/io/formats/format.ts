@@ -54,9 +54,15 @@ export interface SaveFormat<Options extends OutputOptions = OutputOptions> {
   prepareWrite?(options: Options, path: string): Options;
   /** Matches the names of its files, without the extension of a compression. */
   readonly savedNames: RegExp;
-  /** The columns of a file that a save's own will lie beside. Undefined if it has no records. */
-  existingColumns?(source: ByteSource, options: Options): StructType | undefined;
+  /** The columns of a file that a save's own will lie beside. Undefined if it shows none. */
+  existingColumns?(source: ByteSource, options: Options): FileColumns | undefined;
   loadEncoder(options: EncoderOptions<Options>): Promise<Encoder>;
+}
+
+export interface FileColumns {
+  readonly types: StructType;
+  /** Set if the file has types, but no records. */
+  readonly areEmpty?: boolean;
 }
 
 export type ColumnOrder = readonly string[];

@@ -7,6 +7,7 @@ import { compressionOfName } from "../bytes/compression.ts";
 import { datasetRoot, isJobOutput, notJobOutput, SUCCESS } from "../commit/commit-protocol.ts";
 import { loadSummary, type PartitionColumn, type Summary } from "../commit/summary.ts";
 import type { StructType } from "../formats/column-types.ts";
+import type { FileColumns } from "../formats/format.ts";
 import { wider } from "../formats/source-types.ts";
 import { type OutputFormat, saveFormatOf } from "../formats/table.ts";
 import { orElse } from "../fs/errors.ts";
@@ -46,9 +47,11 @@ export interface Survey {
   readonly obsolete: readonly string[];
 }
 
+const NOTHING: Survey = { obsolete: [] };
+
 export class Dataset {
   private readonly system: FileSystem;
-  private readonly types = new Map<string, StructType | undefined>();
+  private readonly types = new Map<string, FileColumns | undefined>();
 
   constructor(
     private readonly systems: FileSystems,
@@ -62,8 +65,11 @@ export class Dataset {
 
   /** `leaving` names the files that the save replaces. Throws if it cannot add to the others. */
   survey(leaving: ReadonlySet<string> = new Set()): Survey {
-    const own = this.isAddedTo && this.exists() ? this.surveyTarget(leaving) : { obsolete: [] };
-    return own.columns ? own : { ...own, columns: this.siblings() };
+    const { systems, target } = this;
+    const own = this.isAddedTo
+      ? systems.whileListing(target, () => this.surveyTarget(leaving))
+      : NOTHING;
+    return own.kept && own.columns ? own : { ...own, columns: this.siblings() ?? own.columns };
   }
 
   /** The files of the partitions that these new files lie in. Throws if one is not a job's output. */
@@ -91,7 +97,10 @@ export class Dataset {
     const found: string[] = [];
     const enters = (path: readonly string[]): boolean =>
       this.checkFolder(path) && prefixes.has(folderKey(path));
-    for (const { path, files } of this.leaves(this.target, enters)) {
+    const leaves = this.systems.whileListing(this.target, () => [
+      ...this.leaves(this.target, enters),
+    ]);
+    for (const { path, files } of leaves) {
       if (path.length < columns.length) continue;
       for (const file of files.filter((it) => partitions.has(keyOf(fieldsOfFile(path, it))))) {
         const name = [...path, file].join("/");
@@ -108,6 +117,7 @@ export class Dataset {
 
   private surveyTarget(leaving: ReadonlySet<string>): Survey {
     const { target, system, options } = this;
+    if (!this.exists()) return NOTHING;
     const top = system.list(target).map(({ name }) => name);
     refuseTable(target, (log) =>
       top.includes(basename(log)) ? orElse([], () => system.list(log).map((it) => it.name)) : [],
@@ -124,9 +134,11 @@ export class Dataset {
     const files = leaves.flatMap((leaf) => leaf.files);
     if (options.header === false && !VONK_PART.test(files[0]))
       summary = { ...summary, header: false };
-    let types = this.typesIn(target, leaves, summary.header);
+    const found = this.typesIn(target, leaves, summary.header);
+    let types = found?.areEmpty ? undefined : found?.types;
     if (types === undefined && saveFormatOf(this.format).existingColumns && !options.partitionBy) {
-      return { obsolete: [...obsolete, ...files.filter(isJobOutput)] };
+      const columns = found && { ...found, folder: target, areSiblings: true };
+      return { columns, obsolete: [...obsolete, ...files.filter(isJobOutput)] };
     }
     if (types && summary.columns?.length === types.fields.size) {
       const fields = new Map(summary.columns.map((name) => [name, { kind: "string" } as const]));
@@ -156,8 +168,10 @@ export class Dataset {
         path.join("/") !== ownPath.join("/"));
     const isData = (path: readonly string[], file: string): boolean =>
       path.length >= ownPath.length && hasFormat(file, this.format);
-    const types = this.typesIn(folder, this.sample(folder, enters, isData), this.options.header);
-    return types && { folder, types, areSiblings: true };
+    const found = this.systems.whileListing(folder, () =>
+      this.typesIn(folder, this.sample(folder, enters, isData), this.options.header),
+    );
+    return found && { ...found, folder, areSiblings: true };
   }
 
   /** Throws for a folder of another partition field than the save's. */
@@ -234,22 +248,26 @@ export class Dataset {
   }
 
   /** From the first file with records in each folder. Where they differ, the wider type counts. */
-  private typesIn(top: string, leaves: readonly Leaf[], header?: boolean): StructType | undefined {
-    let all: StructType | undefined;
+  private typesIn(top: string, leaves: readonly Leaf[], header?: boolean): FileColumns | undefined {
+    let types: StructType | undefined;
+    let empty: FileColumns | undefined;
     for (const { path, files } of leaves) {
       for (const file of files) {
-        const read = (): StructType | undefined =>
+        const read = (): FileColumns | undefined =>
           this.typesOf([...path, file].reduce(inside, top), header);
-        const types = top === this.target ? read() : orElse(undefined, read);
-        if (types === undefined) continue;
-        all = wider(all, types) as StructType;
+        const found = top === this.target ? read() : orElse(undefined, read);
+        if (found === undefined || found.areEmpty) {
+          empty ??= found;
+          continue;
+        }
+        types = wider(types, found.types) as StructType;
         break;
       }
     }
-    return all;
+    return types ? { types } : empty;
   }
 
-  private typesOf(path: string, header: boolean | undefined): StructType | undefined {
+  private typesOf(path: string, header: boolean | undefined): FileColumns | undefined {
     const { existingColumns } = saveFormatOf(this.format);
     const status = existingColumns && this.system.stat(path);
     if (!status) return undefined;

@@ -73,6 +73,12 @@ describe("a save beside existing files", () => {
       expect(partsIn(out).map(typesOf)).to.eql(Array(2).fill({ name: "boolean" }));
     });
 
+    it("keeps the types that an output without records was given", async () => {
+      await parquet([], { schema: { v: "double" } });
+      await parquet([{ v: 1 }, { v: 2 }], append);
+      expect(partsIn(out).map(typesOf)).to.eql(Array(2).fill({ v: "double" }));
+    });
+
     it("gives CSV the dataset's header", async () => {
       await csv([{ a: 1, b: 2 }]);
       await csv([{ b: 3 }, { b: 4, a: 5 }], append);

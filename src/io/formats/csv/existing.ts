@@ -1,6 +1,6 @@
 import type { ByteSource } from "../../bytes/bytes.ts";
 import { wholeSplit } from "../../reader.ts";
-import type { StructType } from "../column-types.ts";
+import type { FileColumns } from "../format.ts";
 import { readTop } from "./header.ts";
 import type { CsvWriteOptions } from "./options.ts";
 import { SAMPLE_LENGTH } from "./sample.ts";
@@ -9,10 +9,11 @@ import { SAMPLE_LENGTH } from "./sample.ts";
 export function existingColumns(
   source: ByteSource,
   { delimiter, header }: CsvWriteOptions,
-): StructType | undefined {
+): FileColumns | undefined {
   const [row] = readTop(wholeSplit(source, { delimiter, header: false }, SAMPLE_LENGTH)).sample;
   if (row === undefined) return undefined;
   const isTuple = header === false;
   const names = isTuple ? row.cells.map((_, index) => String(index)) : row.cells;
-  return { kind: "struct", fields: new Map(names.map((it) => [it, { kind: "string" }])), isTuple };
+  const fields = new Map(names.map((name) => [name, { kind: "string" } as const]));
+  return { types: { kind: "struct", fields, isTuple } };
 }

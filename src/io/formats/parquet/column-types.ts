@@ -60,7 +60,7 @@ export function parquetTypes(source: ByteSource, { columns }: ParquetInputOption
 }
 
 export function hasRows(source: ByteSource): boolean {
-  return source.size > 0 && readFooter(source).groups.some(({ rows }) => rows > 0);
+  return readFooter(source).groups.some(({ rows }) => rows > 0);
 }
 
 function leafType({ physical, length, annotation }: Leaf): ColumnType {

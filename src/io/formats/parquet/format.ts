@@ -19,6 +19,7 @@ export const parquet: Format<ParquetInputOptions> & SaveFormat<ParquetWriteOptio
     return options;
   },
   savedNames: /\.(parquet|parq|pq)$/,
-  existingColumns: (source) => (hasRows(source) ? parquetTypes(source, {}) : undefined),
+  existingColumns: (source) =>
+    source.size > 0 ? { types: parquetTypes(source, {}), areEmpty: !hasRows(source) } : undefined,
   loadEncoder: async (options) => new (await import("./write/writer.ts")).ParquetEncoder(options),
 };

@@ -51,7 +51,8 @@ export function arrangedLike(type: ColumnType, old: ColumnType, isSibling: boole
 }
 
 export function checkFits(saved: StructType, existing: ExistingColumns): void {
-  const { folder, areSiblings } = existing;
+  const { folder, areSiblings, areEmpty } = existing;
+  if (areEmpty) return;
   const refuse = (path: Path, problem: string, fix: string): never => {
     const all = areSiblings ? "the other partitions" : "the whole dataset";
     throw new SparkException(
