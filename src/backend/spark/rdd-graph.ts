@@ -158,7 +158,7 @@ export class RddGraph {
       }
       const { kind, node } = read;
       const split = node.splits?.[partition];
-      if (split && hosts.length === 0) hosts = this.hostsOf(split);
+      if (split?.ranges.length && hosts.length === 0) hosts = this.hostsOf(split);
       return { kind, nodeId: node.id, partition, inputs: read.inputs, split, stores: false };
     });
     return { index, inputs, hosts, work: bodies.push(toBody(work)) - 1 };
