@@ -65,6 +65,7 @@ export function readFiles(
       if (batch !== undefined && batch.end > batch.start) skips.hasGoodRecord = true;
       return batch;
     },
+    locate: (unread, isAsRead) => cursor.locate?.(unread, isAsRead),
   }));
 }
 

@@ -1,5 +1,7 @@
 import { expect } from "chai";
+import { createHash } from "node:crypto";
 import { join as joinPath, resolve } from "node:path";
+import corpus from "../../jobs/corpus.ts";
 import join from "../../jobs/join.ts";
 import kmeans from "../../jobs/kmeans.ts";
 import pagerank from "../../jobs/pagerank.ts";
@@ -19,6 +21,36 @@ describe("the example jobs", () => {
     const stages = record(sc, "onStageSubmitted");
     expect(await join(sc, [])).to.equal(99);
     expect(stages).to.have.length(3);
+  });
+
+  it("corpus drops junk, copies and near copies, and writes zstd shards", async () => {
+    const shards = joinPath(tempFolder(), "shards");
+    await corpus(sc, ["jobs/data/corpus.jsonl", shards]);
+    const kept = await sc.jsonLines(`${shards}/*.jsonl.zst`).collect();
+    expect(kept.map(({ id }) => id)).to.deep.equal(["ferry", "chisel", "bread"]);
+  });
+
+  it("corpus tells a changed word from another text, and keeps shards to their size", async () => {
+    const textOf = (seed) =>
+      Array.from({ length: 200 }, (_, i) =>
+        createHash("md5").update(`${seed} ${i}`).digest("hex").slice(0, 6),
+      );
+    const originals = Array.from({ length: 300 }, (_, id) => ({ id, text: textOf(id).join(" ") }));
+    const changed = originals.map(({ id }) => ({
+      id: -1,
+      text: textOf(id)
+        .with(id % 200, "x")
+        .join(" "),
+    }));
+    const input = fileWith([...originals, ...changed].map((it) => JSON.stringify(it)).join("\n"));
+    await corpus(sc, [input, `${input}-shards`, "32k"]);
+    expect(await sc.jsonLines(`${input}-shards`).collect()).to.deep.equal(originals);
+    const sizes = await sc
+      .binaryFiles(`${input}-shards`)
+      .map(([, it]) => it.length)
+      .collect();
+    expect(sizes).to.have.length.above(4);
+    expect(Math.max(...sizes)).to.be.below(1.1 * 32 * 1024);
   });
 
   it("pi comes close", async () => {
