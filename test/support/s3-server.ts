@@ -46,7 +46,7 @@ export class S3Server {
         "-master.telemetry=false",
       ],
       ...["-s3", "-s3.config=s3.json", "-s3.port.iceberg=0"],
-      ...["-master.peers=none", "-master.volumeSizeLimitMB=256", "-volume.max=60"],
+      ...["-master.electionTimeout=500ms", "-master.heartbeatInterval=100ms", "-master.volumeSizeLimitMB=256", "-volume.max=60"],
       ...names.map((name, index) => `-${name}=${ports[index]}`),
     ];
     const child = spawn(weed, args, { cwd: dir, stdio: "ignore" });
