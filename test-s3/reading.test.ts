@@ -82,7 +82,23 @@ describe("reading from S3", () => {
     expect(count).to.equal(1_000_000);
     expect(bytesOf(log)).to.be.within(text.length, 1.03 * text.length);
     expect(log.filter(isRanged).every(({ headers }) => headers["if-match"])).to.equal(true);
-    expect(bytesOf((await under({}, () => rdd.first()))[1])).to.be.below(text.length / 4);
+    expect(bytesOf((await under({}, () => rdd.first()))[1])).to.be.below(text.length / 3);
+  });
+
+  it("does not search far back for a quote in a large CSV object, unless a larger record is allowed", async () => {
+    const row = `1,${"x".repeat(997)}\n`;
+    const { uri } = await newFolder({ plain: `a,b\n${row.repeat(100_000)}` });
+    const [count, log] = await under({}, () => sc.csv(`${uri}/plain`).count());
+    expect(count).to.equal(100_000);
+    expect(bytesOf(log)).to.be.below(130_000_000);
+    expect(log.filter(isRanged).length).to.be.below(45);
+
+    const cell = `2,"${row.repeat(10_000)}"\n`;
+    const long = await newFolder({ long: `a,b\n${row.repeat(24_000)}${cell}${row.repeat(40_000)}` });
+    expect((await failure(sc.csv(long.uri).count())).message).to.include("spark.vonk.maxRecordSize");
+    await sc.stop();
+    sc = newContext({ "spark.master": "local[2,1]", "spark.vonk.maxRecordSize": "16m" });
+    expect(await sc.csv(long.uri).count()).to.equal(64_001);
   });
 
   it("fetches only the columns and row groups of Parquet that the job uses", async () => {

@@ -46,7 +46,7 @@ export class S3Server {
         "-master.telemetry=false",
       ],
       ...["-s3", "-s3.config=s3.json", "-s3.port.iceberg=0"],
-      ...["-master.electionTimeout=500ms", "-master.heartbeatInterval=100ms", "-master.volumeSizeLimitMB=256", "-volume.max=60"],
+      ...[  "-master.volumeSizeLimitMB=256", "-volume.max=60"],
       ...names.map((name, index) => `-${name}=${ports[index]}`),
     ];
     const child = spawn(weed, args, { cwd: dir, stdio: "ignore" });
@@ -72,7 +72,8 @@ export class S3Server {
   }
 
   async request(method: string, path: string, query = "", body?: string | Buffer): Promise<string> {
-    const headers = { "X-Amz-Content-Sha256": "UNSIGNED-PAYLOAD" };
+    // S3's default type. SeaweedFS would keep text in gzip, and unpack 8 MB for each request.
+    const headers = { "X-Amz-Content-Sha256": "UNSIGNED-PAYLOAD", "Content-Type": "binary/octet-stream" };
     const signed = this.sign({ method, path: `/${encoded(path)}${query}`, headers });
     const response = await fetch(this.endpoint + signed.path, {
       method,

@@ -1,26 +1,26 @@
 // Fetches the files that a reader will open next, so that small objects cost no round trip each.
 import type { ExpectedRange, FilePart, ListedFile } from "../file-system.ts";
-import { type Extent, isFilled, MOST_REQUESTS, RemoteFile, SMALLEST_BLOCK } from "./remote-file.ts";
+import { type Extent, type Head, isFilled, LARGEST_HEAD, MOST_REQUESTS, RemoteFile, SMALLEST_BLOCK } from "./remote-file.ts";
 import type { Address } from "./requests.ts";
 
 /** For files that are not open yet. */
 const WAITING_BYTES = 4 * 2 ** 20;
 /** What the Parquet reader takes at first. */
 const TAIL_BYTES = 128 * 1024;
-/** A split's reader looks a little before its start, and reads its last record past its end. */
-const BYTES_BEFORE = 4096;
+/** A split's reader reads its last record past its end. */
 const BYTES_AFTER = 128 * 1024;
 
 type AddressOf = (file: ListedFile) => Address;
 
 export class ExpectedFiles {
   private readonly queues = new Set<Queue>();
+  private latestHead: Head & { readonly version?: string } = { bytes: Buffer.alloc(0) };
 
   constructor(private readonly addressOf: AddressOf) {}
 
   /** Returns a function that drops what has not been opened. */
   expect(ranges: readonly ExpectedRange[], part: FilePart): () => void {
-    const queue = new Queue(ranges, (range) => this.create(range.file, extentsOf(range, part)));
+    const queue = new Queue(ranges, (range) => this.plan(range, part));
     this.queues.add(queue);
     queue.advance();
     return () => {
@@ -37,8 +37,23 @@ export class ExpectedFiles {
     return file;
   }
 
-  private create(file: ListedFile, planned: Extent[]): RemoteFile {
-    return new RemoteFile(() => this.addressOf(file), file, planned);
+  private plan(range: ExpectedRange, part: FilePart): RemoteFile {
+    const { file, start = 0, end = file.size } = range;
+    const within = (from: number, to: number): Extent[] =>
+      [{ start: Math.max(0, from), end: Math.min(file.size, to) }].filter(isFilled);
+    if (part === "tail") return this.create(file, within(file.size - TAIL_BYTES, file.size));
+    if (part === "head") return this.create(file, within(0, SMALLEST_BLOCK));
+    if (start <= SMALLEST_BLOCK) return this.create(file, within(0, end + BYTES_AFTER));
+    const own = within(start, end + BYTES_AFTER);
+    if (start < LARGEST_HEAD) return this.create(file, [...within(0, SMALLEST_BLOCK), ...own]);
+    const version = `${file.path} ${file.size} ${file.etag ?? file.modified}`;
+    if (this.latestHead.version !== version) this.latestHead = { version, bytes: Buffer.alloc(0) };
+    const head = this.latestHead.bytes.length > 0 ? [] : within(0, SMALLEST_BLOCK);
+    return this.create(file, [...head, ...own], this.latestHead);
+  }
+
+  private create(file: ListedFile, planned: Extent[], head?: Head): RemoteFile {
+    return new RemoteFile(() => this.addressOf(file), file, planned, head);
   }
 }
 
@@ -69,6 +84,7 @@ class Queue {
 
   advance(): void {
     const { waiting, ranges } = this;
+    if (this.next + waiting.length >= ranges.length) return;
     let bytes = waiting.reduce((sum, file) => sum + file.bytesAhead, 0);
     while (bytes < WAITING_BYTES && waiting.length < MOST_REQUESTS) {
       const range = ranges[this.next + waiting.length];
@@ -84,17 +100,4 @@ class Queue {
     this.next = this.ranges.length;
     for (const file of this.waiting.splice(0)) file.close();
   }
-}
-
-function extentsOf(range: ExpectedRange, part: FilePart): Extent[] {
-  const { size } = range.file;
-  const within = (start: number, end: number): Extent[] =>
-    [{ start: Math.max(0, start), end: Math.min(size, end) }].filter(isFilled);
-  if (part === "tail") return within(size - TAIL_BYTES, size);
-  const head = within(0, SMALLEST_BLOCK);
-  if (part === "head") return head;
-  const start = (range.start ?? 0) - BYTES_BEFORE;
-  const end = (range.end ?? size) + BYTES_AFTER;
-  // Every split looks at the head of its file, for a signature or a header.
-  return start <= SMALLEST_BLOCK ? within(0, end) : [...head, ...within(start, end)];
 }

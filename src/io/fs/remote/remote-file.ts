@@ -7,22 +7,38 @@ import { start, type Transfer } from "./transfers.ts";
 
 const MEGABYTE = 2 ** 20;
 export const SMALLEST_BLOCK = 64 * 1024;
-const LARGEST_BLOCK = 2 * MEGABYTE;
-/** How far fetching runs ahead. It starts short and grows with use, so that `first()` costs little. */
+/**
+ * Blocks end at its multiples. It is the usual size of an object's parts, and a store may have to
+ * unpack a whole part for each request that touches it.
+ */
+const LARGEST_BLOCK = 8 * MEGABYTE;
+/** How far requests run ahead. It starts short and grows with use, so that `first()` costs little. */
 const FIRST_WINDOW = 4 * MEGABYTE;
-const LARGEST_WINDOW = 16 * MEGABYTE;
+const LARGEST_WINDOW = 14 * MEGABYTE;
+const GROWTH = 4;
+/** Enough for the sample from which a CSV file's dialect is told. */
+export const LARGEST_HEAD = 2 * MEGABYTE;
 export const MOST_REQUESTS = 32;
+const LARGEST_GUESS = 32 * MEGABYTE;
+const LARGEST_BACKWARD_BLOCK = 4 * MEGABYTE;
 /** Of the blocks that have been read from, since a reader may look back. */
-const KEPT_BYTES = 8 * MEGABYTE;
+const KEPT_BYTES = LARGEST_BLOCK + LARGEST_BACKWARD_BLOCK + MEGABYTE;
 
 export interface Extent {
   readonly start: number;
   readonly end: number;
 }
 
+/** The first bytes of an object, which each of its splits looks at. */
+export interface Head {
+  bytes: Buffer;
+}
+
 interface Block extends Extent {
   readonly bytes: Buffer;
   readonly transfer: Transfer<void>;
+  /** How many bytes are there. A small block has none, and is read once it is whole. */
+  readonly arrived: Int32Array | undefined;
 }
 
 export class RemoteFile implements RawFile {
@@ -37,14 +53,15 @@ export class RemoteFile implements RawFile {
   private window = FIRST_WINDOW;
   /** The reader has named its extents, so it reads them side by side, and nothing is guessed. */
   private isDirected = false;
-  /** How many reads that nothing had planned followed one another, and where the last one ended. */
-  private misses = { count: 0, end: -1 };
+  /** What was fetched for the last read that nothing had planned. */
+  private missed: Extent = { start: -1, end: -1 };
 
   constructor(
     private readonly address: () => Address,
     private readonly status: FileStatus,
     /** What is yet to be requested, in order. */
     private planned: Extent[] = [],
+    private readonly head?: Head,
   ) {}
 
   get hasRequestedAll(): boolean {
@@ -61,12 +78,14 @@ export class RemoteFile implements RawFile {
 
   read(target: Uint8Array, position: number): number {
     const end = Math.min(position + target.length, this.status.size);
-    for (let at = position; at < end;) {
-      const block = this.blockAt(at, end);
-      const piece = block.bytes.subarray(at - block.start, end - block.start);
-      copyInto(target, at - position, piece);
-      at += piece.length;
-    }
+    const { head } = this;
+    if (head !== undefined && position <= head.bytes.length && end <= LARGEST_HEAD) {
+      const known = head.bytes.length;
+      if (end > known) {
+        head.bytes = Buffer.concat([head.bytes, this.copy(Buffer.alloc(end - known), known, end)]);
+      }
+      target.set(head.bytes.subarray(position, end));
+    } else this.copy(target, position, end);
     return Math.max(0, end - position);
   }
 
@@ -76,12 +95,14 @@ export class RemoteFile implements RawFile {
     this.window = LARGEST_WINDOW;
     const held = this.used;
     const wanted = extents.flatMap((it) => held.reduce(without, [it])).filter(isFilled);
-    this.planned = interleaved(wanted, blockSize(KEPT_BYTES / 2 / wanted.length));
+    const share = 2 ** Math.floor(Math.log2(KEPT_BYTES / 3 / wanted.length));
+    this.planned = interleaved(wanted, Math.max(SMALLEST_BLOCK, share));
     this.requestPlanned();
   }
 
-  requestPlanned(): void {
-    let room = this.window - this.bytesAhead;
+  /** `unread` is what is left of the block that is being read. */
+  requestPlanned(unread = 0): void {
+    let room = this.window - this.bytesAhead - unread;
     while (this.planned.length > 0 && room > 0 && this.ahead.length < MOST_REQUESTS) {
       room -= this.requestNext().bytes.length;
     }
@@ -93,21 +114,36 @@ export class RemoteFile implements RawFile {
     this.onProgress?.();
   }
 
-  /** The block with this position, once it has arrived. The reader wants all up to `end`. */
-  private blockAt(position: number, end: number): Block {
-    const covers = (it: Extent): boolean => it.start <= position && position < it.end;
-    let block = this.used.find(covers);
-    if (block === undefined) {
-      block = this.ahead.find(covers) ?? this.requestMissed(position, end);
-      this.startUsing(block);
-    } else if (block !== this.used[0]) {
-      this.used.unshift(...this.used.splice(this.used.indexOf(block), 1));
+  private copy<Target extends Uint8Array>(target: Target, position: number, end: number): Target {
+    for (let at = position; at < end;) {
+      const block = this.blockAt(at, end);
+      const piece = block.bytes.subarray(at - block.start, end - block.start);
+      this.window = Math.min(LARGEST_WINDOW, this.window + GROWTH * piece.length);
+      this.requestPlanned(block.end - at - piece.length);
+      this.onProgress?.();
+      this.waitFor(block, at + piece.length - block.start);
+      copyInto(target, at - position, piece);
+      at += piece.length;
     }
-    const { failure } = block.transfer;
-    if (failure === undefined) return block;
+    return target;
+  }
+
+  private waitFor({ transfer, arrived }: Block, count: number): void {
+    if (arrived && transfer.waitUntil(() => Atomics.load(arrived, 0) >= count)) return;
+    const { failure } = transfer;
+    if (failure === undefined) return;
     drop(this.used.shift()!);
     if (failure.code === CHANGED) throw changedError(this.name);
-    return block.transfer.result(`read ${this.name}`) as never;
+    transfer.result(`read ${this.name}`);
+  }
+
+  /** The block with this position. The reader wants all up to `end`. */
+  private blockAt(position: number, end: number): Block {
+    const covers = (it: Extent): boolean => it.start <= position && position < it.end;
+    const index = this.used.findIndex(covers);
+    if (index < 0) this.startUsing(this.ahead.find(covers) ?? this.requestMissed(position, end));
+    else if (index > 0) this.used.unshift(...this.used.splice(index, 1));
+    return this.used[0];
   }
 
   private startUsing(block: Block): void {
@@ -120,31 +156,43 @@ export class RemoteFile implements RawFile {
       excess -= oldest.bytes.length;
       drop(oldest);
     }
-    this.window = Math.min(LARGEST_WINDOW, this.window + block.bytes.length);
-    this.requestPlanned();
-    this.onProgress?.();
   }
 
+  /** Each such read that adjoins the last one fetches more, in the same direction. */
   private requestMissed(position: number, wantedEnd: number): Block {
     const { size } = this.status;
-    const count = position === this.misses.end ? this.misses.count + 1 : 1;
-    const goesOn = count > 1 && !this.isDirected && this.hasRequestedAll;
-    if (goesOn) this.window = 4 * SMALLEST_BLOCK;
-    const end = goesOn ? size : Math.min(size, Math.max(wantedEnd, position + SMALLEST_BLOCK));
-    const missed = { start: position, end };
-    this.misses = { count, end };
-    this.planned = [missed, ...without(this.planned, missed)];
+    const last = this.missed;
+    if (wantedEnd === last.start && wantedEnd - position <= LARGEST_BACKWARD_BLOCK) {
+      // Dropped now, or it would push out the block to which the reader will return.
+      const index = this.used.findIndex(({ start }) => start === last.start);
+      if (index >= 0) drop(this.used.splice(index, 1)[0]);
+      const length = Math.min(GROWTH * (last.end - last.start), LARGEST_BACKWARD_BLOCK);
+      this.missed = { start: Math.max(0, Math.min(position, wantedEnd - length)), end: wantedEnd };
+      return this.request(this.missed.start, wantedEnd);
+    }
+    const goesOn = position === last.end && !this.isDirected;
+    const guess = goesOn ? Math.min(GROWTH * (last.end - last.start), LARGEST_GUESS) : 0;
+    const end = Math.min(size, Math.max(wantedEnd, position + Math.max(guess, SMALLEST_BLOCK)));
+    this.missed = { start: position, end };
+    this.planned = [this.missed, ...without(this.planned, this.missed)];
     return this.requestNext();
   }
 
   private requestNext(): Block {
     const { start: position, end: plannedEnd } = this.planned[0];
-    const end = Math.min(plannedEnd, position + blockSize(this.window / 4));
+    const boundary = position - (position % LARGEST_BLOCK) + LARGEST_BLOCK;
+    const end = Math.min(plannedEnd, boundary);
     if (end === plannedEnd) this.planned.shift();
     else this.planned[0] = { start: end, end: plannedEnd };
+    return this.request(position, end);
+  }
+
+  private request(position: number, end: number): Block {
     const bytes = takeBuffer(end - position);
-    const transfer = start("fetchRange", this.address(), this.status, position, bytes);
-    const block = { start: position, end, bytes, transfer };
+    const isLarge = bytes.length > 4 * SMALLEST_BLOCK;
+    const arrived = isLarge ? new Int32Array(new SharedArrayBuffer(4)) : undefined;
+    const transfer = start("fetchRange", this.address(), this.status, position, bytes, arrived);
+    const block = { start: position, end, bytes, transfer, arrived };
     this.ahead.push(block);
     return block;
   }
@@ -152,11 +200,6 @@ export class RemoteFile implements RawFile {
 
 function drop({ transfer, bytes }: Block): void {
   transfer.cancel(() => returnBuffer(bytes));
-}
-
-/** A power of two, as buffers are. */
-function blockSize(most: number): number {
-  return Math.max(SMALLEST_BLOCK, Math.min(LARGEST_BLOCK, 2 ** Math.floor(Math.log2(most))));
 }
 
 function totalOf(extents: readonly Extent[]): number {

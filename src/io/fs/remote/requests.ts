@@ -31,8 +31,11 @@ export interface Operations {
   send(to: S3Address, request: Request): Reply;
   /** Repeats a request until it is cancelled, whatever the replies. */
   repeat(to: S3Address, request: Request, everyMs: number): void;
-  /** Fills `target`, which is shared memory. It fails with `CHANGED` if the version is another. */
-  fetchRange(from: Address, version: FileStatus, position: number, target: Uint8Array): void;
+  /**
+   * Fills `target`, which is shared memory, and keeps the count of its bytes in `arrived`. It fails
+   * with `CHANGED` if the version is another.
+   */
+  fetchRange(from: Address, version: FileStatus, position: number, target: Uint8Array, arrived?: Int32Array): void;
   /** Undefined if the server does not give ranges of the file. */
   probe(url: string): FileStatus | undefined;
   download(url: string, path: string): void;
@@ -63,6 +66,6 @@ export interface Answer {
 
 export interface ThreadData {
   readonly port: MessagePort;
-  /** Counts the thread's start and its answers, for `Atomics.wait`. */
+  /** Counts the thread's start, answers and progress, for `Atomics.wait`. */
   readonly counter: Int32Array;
 }

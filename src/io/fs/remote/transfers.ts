@@ -40,6 +40,12 @@ export class Transfer<T> {
     return this.answer!.value as T;
   }
 
+  /** Returns false if it ends before the condition holds. */
+  waitUntil(condition: () => boolean): boolean {
+    thread!.waitUntil(() => this.answer !== undefined || condition());
+    return condition();
+  }
+
   /** `onEnd` runs once the thread no longer uses the memory that it was given. */
   cancel(onEnd?: () => void): void {
     if (this.answer !== undefined) return onEnd?.();
@@ -97,8 +103,9 @@ class TransferThread {
 
   /** A signal's handler can break in here, and make requests of its own. */
   waitUntil(isDone: () => boolean): void {
-    for (let waited = 0; !isDone();) {
+    for (let waited = 0; ;) {
       const seen = Atomics.load(this.counter, 0);
+      if (isDone()) return;
       const answer = receiveMessageOnPort(this.channel.port1)?.message as Answer | undefined;
       if (answer !== undefined) {
         this.running.get(answer.id)?.end(answer);

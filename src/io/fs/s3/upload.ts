@@ -110,7 +110,7 @@ export class Upload implements FileSink {
   }
 
   private create(): Transfer<Reply> {
-    const headers = { [TAG_HEADER]: this.tag, "content-type": "application/octet-stream" };
+    const headers = { [TAG_HEADER]: this.tag, "content-type": "binary/octet-stream" };
     const request = { method: "POST", query: { uploads: "" }, headers, body: "" } as const;
     return (this.creation ??= this.client.send(this.destination, request));
   }

@@ -24,9 +24,13 @@ const OPERATIONS: Implementations = {
       await new S3Resource(to).send(request, new AbortController().signal).catch(() => {});
     }
   },
-  fetchRange(signal, from, version, position, target) {
+  fetchRange(signal, from, version, position, target, arrived) {
     const resource = "url" in from ? new WebResource(from.url) : new S3Resource(from);
-    return fetchRange(resource, version, position, target, signal);
+    return fetchRange(resource, version, position, target, signal, (count) => {
+      if (arrived === undefined) return;
+      Atomics.store(arrived, 0, count);
+      wakeCaller();
+    });
   },
   probe: (signal, url) => new WebResource(url).probe(signal),
   download: (signal, url, path) => new WebResource(url).download(path, signal),

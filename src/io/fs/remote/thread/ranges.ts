@@ -23,6 +23,7 @@ export function fetchRange(
   position: number,
   target: Uint8Array,
   signal: AbortSignal,
+  onArrived: (count: number) => void,
 ): Promise<void> {
   const changed = (): RequestFailure => new RequestFailure("it has changed", { code: CHANGED });
   const end = position + target.length;
@@ -48,6 +49,7 @@ export function fetchRange(
       at += wanted.length;
       next += piece.length;
       if (wanted.length > 0) progressed();
+      onArrived(at - position);
       return next > end;
     }).catch((error) => {
       if (at < end) throw error;
