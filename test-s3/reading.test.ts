@@ -94,8 +94,12 @@ describe("reading from S3", () => {
     expect(log.filter(isRanged).length).to.be.below(45);
 
     const cell = `2,"${row.repeat(10_000)}"\n`;
-    const long = await newFolder({ long: `a,b\n${row.repeat(24_000)}${cell}${row.repeat(40_000)}` });
-    expect((await failure(sc.csv(long.uri).count())).message).to.include("spark.vonk.maxRecordSize");
+    const long = await newFolder({
+      long: `a,b\n${row.repeat(24_000)}${cell}${row.repeat(40_000)}`,
+    });
+    expect((await failure(sc.csv(long.uri).count())).message).to.include(
+      "spark.vonk.maxRecordSize",
+    );
     await sc.stop();
     sc = newContext({ "spark.master": "local[2,1]", "spark.vonk.maxRecordSize": "16m" });
     expect(await sc.csv(long.uri).count()).to.equal(64_001);

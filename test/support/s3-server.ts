@@ -46,7 +46,7 @@ export class S3Server {
         "-master.telemetry=false",
       ],
       ...["-s3", "-s3.config=s3.json", "-s3.port.iceberg=0"],
-      ...[  "-master.volumeSizeLimitMB=256", "-volume.max=60"],
+      ...["-master.volumeSizeLimitMB=256", "-volume.max=60"],
       ...names.map((name, index) => `-${name}=${ports[index]}`),
     ];
     const child = spawn(weed, args, { cwd: dir, stdio: "ignore" });
@@ -57,12 +57,21 @@ export class S3Server {
     });
     process.on("exit", server.stop);
     const deadline = Date.now() + START_TIMEOUT_MS;
-    while (!(await fetch(server.endpoint).catch(() => false))) {
-      if (Date.now() > deadline || child.exitCode !== null)
-        throw new Error(`${weed} did not start`);
-      await sleep(200);
+    // It answers some seconds before it can store anything.
+    const isReady = async (bucket: string) => {
+      await server.request("PUT", bucket).catch(() => {});
+      return server.put(bucket, { _ready: "ready" }).then(
+        () => true,
+        () => false,
+      );
+    };
+    for (const bucket of buckets) {
+      while (!(await isReady(bucket))) {
+        if (Date.now() > deadline || child.exitCode !== null)
+          throw new Error(`${weed} did not start`);
+        await sleep(200);
+      }
     }
-    for (const bucket of buckets) await server.request("PUT", bucket);
     return server;
   }
 
@@ -73,7 +82,10 @@ export class S3Server {
 
   async request(method: string, path: string, query = "", body?: string | Buffer): Promise<string> {
     // S3's default type. SeaweedFS would keep text in gzip, and unpack 8 MB for each request.
-    const headers = { "X-Amz-Content-Sha256": "UNSIGNED-PAYLOAD", "Content-Type": "binary/octet-stream" };
+    const headers = {
+      "X-Amz-Content-Sha256": "UNSIGNED-PAYLOAD",
+      "Content-Type": "binary/octet-stream",
+    };
     const signed = this.sign({ method, path: `/${encoded(path)}${query}`, headers });
     const response = await fetch(this.endpoint + signed.path, {
       method,

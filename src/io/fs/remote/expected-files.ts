@@ -1,6 +1,14 @@
 // Fetches the files that a reader will open next, so that small objects cost no round trip each.
 import type { ExpectedRange, FilePart, ListedFile } from "../file-system.ts";
-import { type Extent, type Head, isFilled, LARGEST_HEAD, MOST_REQUESTS, RemoteFile, SMALLEST_BLOCK } from "./remote-file.ts";
+import {
+  type Extent,
+  type Head,
+  isFilled,
+  LARGEST_HEAD,
+  MOST_REQUESTS,
+  RemoteFile,
+  SMALLEST_BLOCK,
+} from "./remote-file.ts";
 import type { Address } from "./requests.ts";
 
 /** For files that are not open yet. */

@@ -35,7 +35,13 @@ export interface Operations {
    * Fills `target`, which is shared memory, and keeps the count of its bytes in `arrived`. It fails
    * with `CHANGED` if the version is another.
    */
-  fetchRange(from: Address, version: FileStatus, position: number, target: Uint8Array, arrived?: Int32Array): void;
+  fetchRange(
+    from: Address,
+    version: FileStatus,
+    position: number,
+    target: Uint8Array,
+    arrived?: Int32Array,
+  ): void;
   /** Undefined if the server does not give ranges of the file. */
   probe(url: string): FileStatus | undefined;
   download(url: string, path: string): void;
