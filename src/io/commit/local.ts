@@ -102,8 +102,9 @@ export class LocalCommitProtocol implements CommitProtocol {
   }
 
   cleanupJob(): void {
-    for (; this.stagings.length > 0; this.stagings.pop())
-      localStore.removeStaging(this.stagings.at(-1)!);
+    for (const staging of this.stagings) localStore.removeStaging(staging);
+    this.stagings.length = 0;
+    localStore.releaseLocks();
   }
 
   private adds(): boolean {

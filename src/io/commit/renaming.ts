@@ -10,7 +10,7 @@ import { basename } from "node:path";
 import { crc32 } from "node:zlib";
 import { SparkException } from "../../common/errors.ts";
 import { orElse } from "../fs/errors.ts";
-import { inside, parentOf } from "../fs/paths.ts";
+import { inside, isWithin, parentOf } from "../fs/paths.ts";
 import {
   datasetRoot,
   isCommitTrace,
@@ -136,6 +136,12 @@ export abstract class RenamingStore {
     orElse(undefined, () => this.removeEmptyFolders(target, replaced));
   }
 
+  /** For a driver that a signal has stopped in the middle of a commit. */
+  releaseLocks(): void {
+    for (const lock of this.locks.values()) lock.release();
+    this.locks.clear();
+  }
+
   renewLocks(): void {
     for (const lock of this.locks.values()) lock.renew();
   }
@@ -248,11 +254,6 @@ function foldersAround(path: string): string[] {
 
 function lockPrefix(root: string): string {
   return `${LOCK_PREFIX}${crc32(basename(root)).toString(36)}-`;
-}
-
-function isWithin(path: string, folder: string): boolean {
-  while (path !== folder && parentOf(path) !== path) path = parentOf(path);
-  return path === folder;
 }
 
 /** Staging.java knows this name too. */

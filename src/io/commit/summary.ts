@@ -2,10 +2,11 @@
 // and Spark empties it when it writes to the folder.
 import { readRange } from "../bytes/bytes.ts";
 import { orElse } from "../fs/errors.ts";
+import type { FileSystem } from "../fs/file-system.ts";
 import type { FileSystems } from "../fs/file-systems.ts";
 import { inside } from "../fs/paths.ts";
 import { PARTITION_TYPES, type PartitionType } from "../partitions/values.ts";
-import { SUCCESS } from "./commit-protocol.ts";
+import { datasetRoot, SUCCESS } from "./commit-protocol.ts";
 
 /** A larger `_SUCCESS` is another program's. */
 const MOST_BYTES = 2 ** 20;
@@ -42,6 +43,21 @@ export function loadSummary(systems: FileSystems, folder: string): Summary {
     columns: Array.isArray(columns) ? columns.map(String) : undefined,
     partitionBy:
       Array.isArray(partitionBy) && partitionBy.every(isColumn) ? partitionBy : undefined,
+  };
+}
+
+/**
+ * Call it before a folder is listed. The function that it returns tells whether a commit to the
+ * dataset has overlapped the listing, since each takes `_SUCCESS` away first and puts a new one last.
+ */
+export function watchCommits(system: FileSystem, folder: string): () => boolean {
+  const path = inside(datasetRoot(folder), SUCCESS);
+  const version = (): number | undefined => orElse(undefined, () => system.stat(path)?.modified);
+  const before = version();
+  return () => {
+    // Without that file, only the lock shows a commit that is under way.
+    if (before === undefined) system.restore?.(folder);
+    return version() !== before;
   };
 }
 

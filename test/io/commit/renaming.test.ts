@@ -1,11 +1,13 @@
 import { expect } from "chai";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import fs, { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { SparkException } from "../../../src/common/errors.ts";
+import { watchCommits } from "../../../src/io/commit/summary.ts";
 import { FileSystems } from "../../../src/io/fs/file-systems.ts";
 import { startVonk, tempFolder, vonk } from "../../support/command.ts";
 import { withFailingCall } from "../failing-calls.ts";
-import { save } from "../harness.ts";
+import { refusal, save } from "../harness.ts";
 import { partsIn, snapshot } from "../saving/files.ts";
 
 const OLD = {
@@ -76,6 +78,42 @@ describe("a commit that adds files to a folder", () => {
       expect(readdirSync(dir)).to.eql(["out"]);
     });
     await Promise.all(kills);
+  });
+
+  it("is undone at once if its driver is interrupted", async () => {
+    const dir = tempFolder(OLD);
+    const before = snapshot(dir);
+    const interrupt = 'process.kill(process.pid, "SIGINT"); for (;;);';
+    await vonk(driver(), interrupted(dir, 3, interrupt));
+    expect(snapshot(dir)).to.eql(before);
+  });
+
+  it("shows a reader that it has overlapped a listing", async () => {
+    const out = join(tempFolder(OLD), "out");
+    const hasChanged = watchCommits(new FileSystems().of(out), join(out, "k=1"));
+    expect(hasChanged()).to.equal(false);
+    await save("text", [[{ k: 1 }]], { append: true, partitionBy: ["k"] }, out);
+    expect(hasChanged()).to.equal(true);
+  });
+
+  it("refuses partitions that the file system cannot tell apart", async () => {
+    const dir = tempFolder();
+    const { mkdirSync } = fs;
+    fs.mkdirSync = (path: any, options) => mkdirSync(path.replace("k=A", "k=a"), options);
+    syncBuiltinESMExports();
+    try {
+      const saved = save(
+        "text",
+        [[{ k: "a" }, { k: "A" }]],
+        { partitionBy: ["k"] },
+        join(dir, "out"),
+      );
+      expect(await refusal(saved)).to.include("differs only in case");
+      expect(readdirSync(dir)).to.eql([]);
+    } finally {
+      fs.mkdirSync = mkdirSync;
+      syncBuiltinESMExports();
+    }
   });
 
   it("is waited for, and not undone, while its driver is running", async () => {
