@@ -128,6 +128,22 @@ describe("reading from S3", () => {
     expect(bytesOf(ofGroup)).to.be.below(bytes.length / 4);
   });
 
+  it("fetches small row groups side by side", async () => {
+    const local = join(tempFolder(), "t.parquet");
+    await sc
+      .range(0, 120_000, 1, 60)
+      .map((id) => ({ id, text: crypto.randomUUID() }))
+      .saveAsParquet(local, { singleFile: true });
+    const bytes = readFileSync(local);
+    const { uri } = await newFolder({ "t.parquet": bytes });
+    const [rows, log] = await under({ delayMs: 30 }, () => sc.parquet(uri).collect());
+    expect(JSON.stringify(rows) === JSON.stringify(await sc.parquet(local).collect())).to.equal(
+      true,
+    );
+    expect(Math.max(...log.map(({ beside }) => beside))).to.be.above(12);
+    expect(bytesOf(log)).to.be.below(1.3 * bytes.length);
+  });
+
   it("tells no access, no bucket and no match apart", async () => {
     const { uri } = await newFolder({ a: "a" });
     const error = (path: string) => failure(sc.textFile(path).count());

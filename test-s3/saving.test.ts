@@ -229,6 +229,28 @@ describe("saving to S3", () => {
     }
   });
 
+  it("never shows a reader a mix of partitions while saves are committed", async () => {
+    const { uri } = await newFolder();
+    const saving = (n: number) =>
+      `await sc.range(0, 4, 1, 2).map((day) => ({ day, n: ${n} })).saveAsJsonLines("${uri}", { partitionBy: ["day"], overwrite: true });`;
+    await vonk(["eval", saving(0)]);
+    await setRule({ delayMs: 5 });
+    let isSaving = true;
+    const saved = vonk(["eval", [1, 2, 3].map(saving).join("\n")]).finally(
+      () => (isSaving = false),
+    );
+    while (isSaving) {
+      const rows = await sc
+        .jsonLines<any>(uri)
+        .collect()
+        .catch((error) => error as Error);
+      if (rows instanceof Error) expect(rows.message).to.include("after the input was listed");
+      else expect(rows).to.eql([0, 1, 2, 3].map((day) => ({ n: rows[0].n, day })));
+      await new Promise((done) => setImmediate(done));
+    }
+    expect((await saved).status).to.equal(0);
+  });
+
   it("aborts its uploads on Ctrl-C", async () => {
     const folder = await withOld();
     await setRule({ fault: "stall", match: "^POST.*uploadId", nth: 1 });

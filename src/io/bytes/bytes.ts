@@ -8,8 +8,13 @@ export interface ByteSource {
   read(target: Uint8Array, position: number): number;
   /** Like `read`, for what has been appended past `size`. */
   readAppended?(target: Uint8Array, position: number): number;
-  /** Says that only these will be read for now, side by side. A remote source fetches them ahead. */
-  readAhead?(extents: readonly { readonly start: number; readonly end: number }[]): void;
+  /** Only a remote source has it. `now` will be read side by side, and then `later` in order. */
+  readAhead?(now: readonly ByteRange[], later: readonly ByteRange[]): void;
+}
+
+export interface ByteRange {
+  readonly start: number;
+  readonly end: number;
 }
 
 /** Bytes in order, from a source or from a decoder on top of one. */

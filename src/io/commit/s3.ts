@@ -257,7 +257,7 @@ export class S3CommitProtocol implements CommitProtocol {
     const paths = this.store.client
       .list(prefix, this.doing, { deep: true })
       .objects.map(({ path }) => path);
-    const own = paths.filter((path) => save.hasWritten(path) && !basename(path).startsWith("_"));
+    const own = paths.filter((path) => save.hasWritten(path));
     if (own.filter((path) => wanted.has(path)).length < wanted.size) throw this.takenForDead();
     return own.filter((path) => !wanted.has(path));
   }

@@ -1,7 +1,7 @@
 // Fetches the files that a reader will open next, so that small objects cost no round trip each.
+import type { ByteRange } from "../../bytes/bytes.ts";
 import type { ExpectedRange, FilePart, ListedFile } from "../file-system.ts";
 import {
-  type Extent,
   type Head,
   isFilled,
   LARGEST_HEAD,
@@ -47,7 +47,7 @@ export class ExpectedFiles {
 
   private plan(range: ExpectedRange, part: FilePart): RemoteFile {
     const { file, start = 0, end = file.size } = range;
-    const within = (from: number, to: number): Extent[] =>
+    const within = (from: number, to: number): ByteRange[] =>
       [{ start: Math.max(0, from), end: Math.min(file.size, to) }].filter(isFilled);
     if (part === "tail") return this.create(file, within(file.size - TAIL_BYTES, file.size));
     if (part === "head") return this.create(file, within(0, SMALLEST_BLOCK));
@@ -60,7 +60,7 @@ export class ExpectedFiles {
     return this.create(file, [...head, ...own], this.latestHead);
   }
 
-  private create(file: ListedFile, planned: Extent[], head?: Head): RemoteFile {
+  private create(file: ListedFile, planned: ByteRange[], head?: Head): RemoteFile {
     return new RemoteFile(() => this.addressOf(file), file, planned, head);
   }
 }

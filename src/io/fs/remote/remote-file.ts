@@ -1,4 +1,5 @@
 // Reads an object in blocks, which are fetched side by side ahead of the reader.
+import type { ByteRange } from "../../bytes/bytes.ts";
 import type { FileStatus, RawFile } from "../file-system.ts";
 import { changedError } from "../listed-source.ts";
 import { type Address, CHANGED } from "./requests.ts";
@@ -23,18 +24,14 @@ const LARGEST_GUESS = 32 * MEGABYTE;
 const LARGEST_BACKWARD_BLOCK = 4 * MEGABYTE;
 /** Of the blocks that have been read from, since a reader may look back. */
 const KEPT_BYTES = LARGEST_BLOCK + LARGEST_BACKWARD_BLOCK + MEGABYTE;
-
-export interface Extent {
-  readonly start: number;
-  readonly end: number;
-}
+const MOST_KEPT = KEPT_BYTES / SMALLEST_BLOCK;
 
 /** The first bytes of an object, which each of its splits looks at. */
 export interface Head {
   bytes: Buffer;
 }
 
-interface Block extends Extent {
+interface Block extends ByteRange {
   readonly bytes: Buffer;
   readonly transfer: Transfer<void>;
   /** How many bytes are there. A small block has none, and is read once it is whole. */
@@ -54,13 +51,13 @@ export class RemoteFile implements RawFile {
   /** The reader has named its extents, so it reads them side by side, and nothing is guessed. */
   private isDirected = false;
   /** What was fetched for the last read that nothing had planned. */
-  private missed: Extent = { start: -1, end: -1 };
+  private missed: ByteRange = { start: -1, end: -1 };
 
   constructor(
     private readonly address: () => Address,
     private readonly status: FileStatus,
     /** What is yet to be requested, in order. */
-    private planned: Extent[] = [],
+    private planned: ByteRange[] = [],
     private readonly head?: Head,
   ) {}
 
@@ -89,14 +86,22 @@ export class RemoteFile implements RawFile {
     return Math.max(0, end - position);
   }
 
-  readAhead(extents: readonly Extent[]): void {
-    this.ahead.splice(0).forEach(drop);
+  readAhead(now: readonly ByteRange[], later: readonly ByteRange[]): void {
+    const named = [...now, ...later];
+    const isNamed = (block: Block): boolean => named.some((it) => overlap(it, block));
+    this.ahead.filter((block) => !isNamed(block)).forEach(drop);
+    this.ahead = this.ahead.filter(isNamed);
     this.isDirected = true;
     this.window = LARGEST_WINDOW;
-    const held = this.used;
-    const wanted = extents.flatMap((it) => held.reduce(without, [it])).filter(isFilled);
+    const held = [...this.ahead, ...this.used];
+    const missing = (extent: ByteRange): ByteRange[] =>
+      held.filter((it) => overlap(it, extent)).reduce(without, [extent]);
+    const wanted = now.flatMap(missing).filter(isFilled);
     const share = 2 ** Math.floor(Math.log2(KEPT_BYTES / 3 / wanted.length));
-    this.planned = interleaved(wanted, Math.max(SMALLEST_BLOCK, share));
+    this.planned = [
+      ...interleaved(wanted, Math.max(SMALLEST_BLOCK, share)),
+      ...later.flatMap(missing).filter(isFilled),
+    ];
     this.requestPlanned();
   }
 
@@ -139,7 +144,7 @@ export class RemoteFile implements RawFile {
 
   /** The block with this position. The reader wants all up to `end`. */
   private blockAt(position: number, end: number): Block {
-    const covers = (it: Extent): boolean => it.start <= position && position < it.end;
+    const covers = (it: ByteRange): boolean => it.start <= position && position < it.end;
     const index = this.used.findIndex(covers);
     if (index < 0) this.startUsing(this.ahead.find(covers) ?? this.requestMissed(position, end));
     else if (index > 0) this.used.unshift(...this.used.splice(index, 1));
@@ -151,7 +156,10 @@ export class RemoteFile implements RawFile {
     const isPassed = (it: Block): boolean => !this.isDirected && it.end <= block.start;
     this.used.unshift(block, ...this.ahead.filter(isPassed));
     this.ahead = this.ahead.filter((it) => it !== block && !isPassed(it));
-    for (let excess = totalOf(this.used) - KEPT_BYTES; excess > 0;) {
+    for (
+      let excess = totalOf(this.used) - KEPT_BYTES;
+      excess > 0 || this.used.length > MOST_KEPT;
+    ) {
       const oldest = this.used.pop()!;
       excess -= oldest.bytes.length;
       drop(oldest);
@@ -202,15 +210,19 @@ function drop({ transfer, bytes }: Block): void {
   transfer.cancel(() => returnBuffer(bytes));
 }
 
-function totalOf(extents: readonly Extent[]): number {
+function totalOf(extents: readonly ByteRange[]): number {
   return extents.reduce((sum, { start, end }) => sum + end - start, 0);
 }
 
-export function isFilled({ start, end }: Extent): boolean {
+export function isFilled({ start, end }: ByteRange): boolean {
   return start < end;
 }
 
-function without(extents: readonly Extent[], hole: Extent): Extent[] {
+function overlap(a: ByteRange, b: ByteRange): boolean {
+  return a.start < b.end && b.start < a.end;
+}
+
+function without(extents: readonly ByteRange[], hole: ByteRange): ByteRange[] {
   return extents
     .flatMap(({ start, end }) => [
       { start, end: Math.min(end, hole.start) },
@@ -220,7 +232,7 @@ function without(extents: readonly Extent[], hole: Extent): Extent[] {
 }
 
 /** Cuts extents into blocks, in the order of a reader that gets through all of them at one pace. */
-function interleaved(extents: readonly Extent[], size: number): Extent[] {
+function interleaved(extents: readonly ByteRange[], size: number): ByteRange[] {
   return extents
     .flatMap(({ start, end }) =>
       Array.from({ length: Math.ceil((end - start) / size) }, (_, index) => ({

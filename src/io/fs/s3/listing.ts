@@ -26,8 +26,7 @@ const OLD_FOLDER_MARKER = /_\$folder\$$/;
 /** What the saves that are under way in a folder hide. */
 interface Hiding {
   hides(path: string): boolean;
-  /** Differs once a save has been committed. */
-  readonly version: string;
+  readonly markers: readonly StoredObject[];
 }
 
 export class BucketListing {
@@ -57,8 +56,16 @@ export class BucketListing {
     const prefixes = [...this.watched].map((folder) => inside(folder, "_"));
     const again = new BucketListing(this.client, []);
     for (const prefix of prefixes) again.request(prefix);
-    const isSame = (folder: string): boolean =>
-      versionOf(again.markersIn(folder)) === this.hidings.get(folder)!.version;
+    const isSame = (folder: string): boolean => {
+      const [before, now] = [this.hidings.get(folder)!.markers, again.markersIn(folder)];
+      const known = savesAmong(this.client, folder, before).map(({ id }) => id);
+      const begun = savesAmong(this.client, folder, now).filter(({ id }) => !known.includes(id));
+      const wasSeen = (save: Save): boolean =>
+        [...this.contents.values()].some(({ objects }) =>
+          objects.some(({ path }) => save.hasWritten(path)),
+        );
+      return commitsIn(before) === commitsIn(now) && !begun.some(wasSeen);
+    };
     return !this.isOutdated && [...this.watched].every(isSame);
   }
 
@@ -228,14 +235,15 @@ export class BucketListing {
     }
     const hides = (path: string): boolean =>
       removed.has(path) || uncommitted.some((save) => save.hasWritten(path));
-    this.hidings.set(folder, { hides, version: versionOf(markers) });
+    this.hidings.set(folder, { hides, markers });
     return this.hidings.get(folder)!;
   }
 }
 
-/** `.running` is written again and again, so only its name counts. */
-function versionOf(markers: readonly StoredObject[]): string {
-  return markers
-    .map(({ path, etag, modified }) => (basename(path) === SUCCESS ? `${etag} ${modified}` : path))
-    .join();
+/** Differs once a save has been decided. */
+function commitsIn(markers: readonly StoredObject[]): string {
+  const decisive = markers.filter(
+    ({ path }) => basename(path) === SUCCESS || path.endsWith(".outcome"),
+  );
+  return JSON.stringify(decisive);
 }

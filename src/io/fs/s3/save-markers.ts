@@ -104,7 +104,8 @@ export class Save {
   }
 
   hasWritten(path: string): boolean {
-    return basename(path).includes(this.id.slice(0, ID_IN_NAMES));
+    const name = basename(path);
+    return name.includes(this.id.slice(0, ID_IN_NAMES)) && !name.startsWith(MARKER_PREFIX);
   }
 
   isRunning(): boolean {
@@ -162,7 +163,7 @@ export class Save {
         .list(prefixOf(target), doing, { deep: true })
         .objects.map((it) => it.path);
       client.removeAll(
-        paths.filter((path) => this.hasWritten(path) && !MARKER.test(basename(path))),
+        paths.filter((path) => this.hasWritten(path)),
         doing,
       );
     }

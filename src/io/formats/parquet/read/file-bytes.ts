@@ -6,6 +6,8 @@ const MOST_GAP_BYTES = 128 * 1024;
 
 /** A file's bytes, from ranges that were read ahead where possible, so that reads are few. */
 export class FileBytes {
+  /** What will be read after the current row group. */
+  upcoming: readonly Extent[] = [];
   private readonly tail: Extent & { bytes: Buffer };
   private held: (Extent & { bytes: Buffer })[] = [];
 
@@ -22,26 +24,16 @@ export class FileBytes {
 
   /** Reads these in place of the last ones, with one read for those that lie close together. */
   readAhead(extents: readonly Extent[]): void {
-    const merged: { start: number; end: number }[] = [];
-    let gaps = 0;
-    for (const { start, end } of extents.toSorted((a, b) => a.start - b.start)) {
-      const last = merged.at(-1);
-      const gap = start - (last?.end ?? -Infinity);
-      if (last === undefined || gap > MOST_GAP_BYTES || gaps > 32 * MOST_GAP_BYTES) {
-        merged.push({ start, end });
-      } else {
-        last.end = Math.max(last.end, end);
-        gaps += gap;
-      }
-    }
+    const reads = merged(extents);
     this.held = [];
-    this.expect(merged);
-    this.held = merged.map((extent) => ({ ...extent, bytes: this.read(extent) }));
+    this.expect(reads);
+    this.held = reads.map((extent) => ({ ...extent, bytes: this.read(extent) }));
   }
 
   /** Lets a remote file fetch these side by side, while they are read piece by piece. */
   expect(extents: readonly Extent[]): void {
-    this.source.readAhead?.(extents.filter(({ start }) => start < this.tail.start));
+    const isNeeded = ({ start }: Extent): boolean => start < this.tail.start;
+    this.source.readAhead?.(extents.filter(isNeeded), this.upcoming.filter(isNeeded));
   }
 
   /** The bytes from `start` up to `end`, and on up to `limit` as far as they are held already. */
@@ -51,4 +43,21 @@ export class FileBytes {
     if (held === undefined) return readRange(this.source, start, end);
     return held.bytes.subarray(start - held.start, limit - held.start);
   }
+}
+
+/** Joins extents that lie close together. */
+export function merged(extents: readonly Extent[]): Extent[] {
+  const joined: { start: number; end: number }[] = [];
+  let gaps = 0;
+  for (const { start, end } of extents.toSorted((a, b) => a.start - b.start)) {
+    const last = joined.at(-1);
+    const gap = start - (last?.end ?? -Infinity);
+    if (last === undefined || gap > MOST_GAP_BYTES || gaps > 32 * MOST_GAP_BYTES) {
+      joined.push({ start, end });
+    } else {
+      last.end = Math.max(last.end, end);
+      gaps += gap;
+    }
+  }
+  return joined;
 }

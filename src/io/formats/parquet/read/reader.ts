@@ -19,6 +19,7 @@ import { type Extent, readFooter } from "./footer.ts";
 import { GroupPages, type Rows, rowsIn } from "./row-group.ts";
 import { recordFields, usedAmong } from "./selection.ts";
 import { Skipper } from "./skipping.ts";
+import { UpcomingChunks } from "./upcoming.ts";
 
 const MEBIBYTE = 2 ** 20;
 /** About what a batch's values may take in memory. */
@@ -92,10 +93,13 @@ class ParquetReader implements RecordReader, BatchCursor {
     const maker = (this.maker = new BatchMaker(used ? usedAmong(fields, used) : fields, footer));
     const skipper = predicate && new Skipper(predicate, fields, footer);
     const file = new FileBytes(source, footer.tail);
+    const leaves = maker.columns.map(({ leaf }) => leaf);
+    const upcoming =
+      source.readAhead && new UpcomingChunks(footer, split, source.size, leaves, skipper);
 
     let uncounted = split.end - split.start;
     let groupEnd = 0;
-    for (const group of footer.groups) {
+    for (const [index, group] of footer.groups.entries()) {
       const groupStart = groupEnd;
       groupEnd += group.rows;
       const own = rowsIn(group, split, source.size);
@@ -104,6 +108,9 @@ class ParquetReader implements RecordReader, BatchCursor {
       const kept = skipper?.keptRows(pages, own) ?? [own];
       if (kept.length === 0) continue;
 
+      // Where pages were skipped, those of the next groups probably will be too.
+      const isAllKept = kept[0].end - kept[0].start === own.end - own.start;
+      file.upcoming = upcoming && isAllKept ? upcoming.after(index) : [];
       const batchRows = openColumns(maker, pages, file, kept, group.rows);
       for (const { start, end } of kept) {
         maker.forEachColumn((column) => column.skipTo(start));

@@ -44,12 +44,14 @@ export class Skipper {
     }
   }
 
+  /** By the footer alone. */
+  rejectsGroup(chunkOf: GroupPages["chunkOf"]): boolean {
+    return this.rejects(this.factsOfChunks(chunkOf));
+  }
+
   /** The parts of `rows` that must be read, in order. */
   keptRows(group: GroupPages, rows: Rows): Rows[] {
-    const known = new Map<Tested, Facts | undefined>();
-    for (const it of this.tested.values()) {
-      known.set(it, factsIfReached(it, chunkStatistics(it.leaf, group.chunkOf(it.leaf))));
-    }
+    const known = this.factsOfChunks(group.chunkOf);
     if (this.rejects(known)) return [];
 
     for (const [it, facts] of known) {
@@ -64,6 +66,14 @@ export class Skipper {
       if (this.rejects(known)) return [];
     }
     return this.keptPages(group, rows, known);
+  }
+
+  private factsOfChunks(chunkOf: GroupPages["chunkOf"]): Map<Tested, Facts | undefined> {
+    const known = new Map<Tested, Facts | undefined>();
+    for (const it of this.tested.values()) {
+      known.set(it, factsIfReached(it, chunkStatistics(it.leaf, chunkOf(it.leaf))));
+    }
+    return known;
   }
 
   private keptPages(group: GroupPages, rows: Rows, known: Map<Tested, Facts | undefined>): Rows[] {
