@@ -61,8 +61,10 @@ export class SideOutputs {
         if (isWithin(real, target)) refuse(`the job reads its input from ${folder}`);
       }
       for (const step of steps) {
-        if (step.kind === "save" && isWithin(step.spec.target, target))
-          refuse(`the job saves its output to ${step.spec.target}`);
+        if (step.kind !== "save") continue;
+        const { target: output, options } = step.spec;
+        const isReplaced = options.overwrite === true && isWithin(target, output);
+        if (isReplaced || isWithin(output, target)) refuse(`the job saves its output to ${output}`);
       }
     }
   }

@@ -140,6 +140,8 @@ describe("onBadRecord: { saveTo }", () => {
       expect((await failure(read("in").count())).message).to.include("reads its input");
       const saving = read("out").saveAsJsonLines(join(dir, "out"));
       expect((await failure(saving)).message).to.include("saves its output");
+      const around = read("out/_bad").saveAsJsonLines(join(dir, "out"), { overwrite: true });
+      expect((await failure(around)).message).to.include("saves its output");
       expect(readFileSync(join(dir, "in/part-00000"), "utf8")).to.equal("1\n");
       expect(() => sc.csv("a", { onBadRecord: { saveto: "b" } as any })).to.throw("{ saveTo:");
     });
