@@ -3,16 +3,13 @@ import { basename } from "node:path";
 import { describe } from "../common/describe.ts";
 import { SparkException } from "../common/errors.ts";
 import type { CommitProtocol, SaveMode, Settlement } from "./commit/commit-protocol.ts";
-import { type PartitionColumn, summaryText } from "./commit/summary.ts";
 import { encoderFor, type OutputFormat, prepareWrite } from "./formats/table.ts";
 import { attempt, explained } from "./fs/errors.ts";
 import { FileSystems } from "./fs/file-systems.ts";
 import { Dataset } from "./saving/dataset.ts";
 import { bytesIn, FileWriter } from "./saving/file-writer.ts";
 import { modeOf } from "./saving/options.ts";
-import { partitionColumns } from "./saving/partition-fields.ts";
 import type {
-  FieldUse,
   Naming,
   OutputSpec,
   WrittenFile,
@@ -21,6 +18,7 @@ import type {
   WrittenSegment,
 } from "./saving/parts.ts";
 import { type Receipt, Receipts } from "./saving/receipts.ts";
+import { settlementOf } from "./saving/settlement.ts";
 import type { Encoder, ExistingColumns, OutputOptions } from "./writer.ts";
 
 export { lastingSpec } from "./saving/parts.ts";
@@ -140,7 +138,10 @@ export class OutputCommitter {
       const layouts = runs.flatMap((run) => run.files.flat()).map(({ layout }) => layout);
       const shared = encoder.unify(layouts);
       const uses = written.flatMap((part) => part.fields ?? []);
-      const settle = (): Settlement => this.settle(files, shared, runs, uses, resumption);
+      const settle = (): Settlement => {
+        const earlier = this.adds ? this.receipts.remainsOf(resumption.replacing ?? []) : [];
+        return settlementOf(this.call, this.dataset, { files, shared, runs, uses }, earlier);
+      };
       const announce = (staged: ReadonlyMap<string, WrittenSegment>): void =>
         resumption.beforePublish?.(this.receiptOf(staged));
 
@@ -191,47 +192,6 @@ export class OutputCommitter {
   private encoderBeside(existing: ExistingColumns | undefined): Promise<Encoder> {
     const { options, source } = this.runningSpec();
     return encoderFor(this.format, { ...options, source, existing });
-  }
-
-  /** Checks the new files against those that stay, and says which go. */
-  private settle(
-    files: FileWriter,
-    shared: unknown,
-    runs: readonly WrittenRun[],
-    uses: readonly FieldUse[],
-    { replacing = [] }: Resumption,
-  ): Settlement {
-    const { encoder } = files;
-    const { partitionBy } = this.options;
-    const { target } = this.protocol;
-    const leaving = new Set(this.adds ? this.receipts.remainsOf(replacing) : []);
-    if (this.mode === "partitions") {
-      const names = runs.map(({ place }) => files.nameOf(place, 0)!);
-      const old = this.dataset.filesBeside(names, partitionColumns(partitionBy!, uses));
-      for (const name of old) leaving.add(name);
-    }
-    const { columns, kept, obsolete } = this.dataset.survey(leaving);
-    let summary = kept?.summary ?? {};
-    if (runs.length > 0 || !kept) {
-      const own = encoder.summaryOf?.(shared) ?? {};
-      if (kept && own.header !== summary.header)
-        throw otherHeader(this.call, target, summary.header !== false);
-      if (columns) encoder.checkFits?.(shared, columns);
-      summary = { ...own, columns: kept ? summary.columns : own.columns };
-    }
-    let fields: PartitionColumn[] | undefined;
-    if (partitionBy) {
-      const unused = partitionBy.find((name) => !uses.some((use) => use.name === name));
-      if (unused && runs.length > 0 && !kept) throw noSuchField(this.call, unused);
-      const old = kept && {
-        folder: target,
-        columns: kept.summary.partitionBy ?? [],
-        fields: kept.fields,
-      };
-      fields = partitionColumns(partitionBy, uses, old);
-    }
-    const replaced = [...new Set([...leaving, ...obsolete])];
-    return { summary: summaryText({ ...summary, partitionBy: fields }), replaced };
   }
 
   /** Brings the files to one layout, so that the driver need only move or join them. */
@@ -298,21 +258,4 @@ function withRisingTasks(runs: readonly WrittenRun[]): WrittenRun[] {
     next.set(partition, task + 1);
     return { ...run, place: { ...run.place, task } };
   });
-}
-
-function otherHeader(call: string, target: string, hasHeader: boolean): SparkException {
-  const fix = hasHeader
-    ? "Leave out { header: false }, and name the columns"
-    : "Pass { header: false }";
-  return new SparkException(
-    `${call}: the files in ${target} have ${hasHeader ? "a" : "no"} header, and the new ones ` +
-      `would have ${hasHeader ? "none" : "one"}. ${fix}.`,
-  );
-}
-
-function noSuchField(call: string, name: string): SparkException {
-  return new SparkException(
-    `${call}: no record has the property ${describe(name)}, which partitionBy names. Check its ` +
-      "spelling, or set it to null in the records.",
-  );
 }

@@ -3,15 +3,8 @@ import { describe } from "../../common/describe.ts";
 import { SparkException } from "../../common/errors.ts";
 import { errorQuoting } from "../../events/quoting.ts";
 import { savedForm } from "../../records/text.ts";
-import type { PartitionColumn } from "../commit/summary.ts";
-import { emptyMark, type FolderText, folderName } from "../partitions/folder-names.ts";
-import {
-  commonType,
-  partitionText,
-  partitionTypeOf,
-  type PartitionValue,
-  partitionValue,
-} from "../partitions/values.ts";
+import { emptyMark, folderName } from "../partitions/folder-names.ts";
+import { partitionText, partitionTypeOf, type PartitionValue } from "../partitions/values.ts";
 import { hasFields, rowMaker, type RowMaker } from "../row-objects.ts";
 import type { OutputOptions } from "../writer.ts";
 import type { FieldUse, Place } from "./parts.ts";
@@ -167,45 +160,4 @@ function tooManyPartitions(names: readonly string[]): SparkException {
     `partitionBy: ${describe(names)} would make more than ${MOST_PARTITIONS} folders. ` +
       "Partition by something coarser, such as a day in place of a time.",
   );
-}
-
-/**
- * The type of each partition field, from those that tasks saw and those of the existing dataset.
- * Throws unless one type gives back all of a field's values.
- */
-export function partitionColumns(
-  names: readonly string[],
-  uses: readonly FieldUse[],
-  existing?: {
-    readonly folder: string;
-    readonly columns: readonly PartitionColumn[];
-    readonly fields: readonly FolderText[];
-  },
-): PartitionColumn[] {
-  return names.map((name) => {
-    let type = existing?.columns.find((column) => column.name === name)?.type;
-    let other = `values of the type ${type} in ${existing?.folder}`;
-    for (const use of uses) {
-      if (use.name !== name || use.type === undefined) continue;
-      if (type === undefined) other = use.example;
-      type = commonType(type ?? use.type, use.type);
-      if (type !== undefined) continue;
-      throw errorQuoting(
-        use.example,
-        `partitionBy: the property ${describe(name)} holds both ${other} and ${use.example}. A ` +
-          "folder's name cannot tell their types apart. Convert them to one type with map first.",
-      );
-    }
-    const misfit = existing?.fields.find(
-      ([field, text]) =>
-        field === name && text !== null && type && partitionValue(text, type) === undefined,
-    );
-    if (misfit === undefined) return { name, type };
-    // A recorded type that its own folders belie counts for nothing, as it does for readers.
-    if (!uses.some((use) => use.name === name && use.type)) return { name };
-    throw new SparkException(
-      `partitionBy: the property ${describe(name)} is of the type ${type}, but ${existing!.folder} ` +
-        `has the partition ${folderName(...misfit)}. Convert the property with map first.`,
-    );
-  });
 }
