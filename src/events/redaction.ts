@@ -125,8 +125,9 @@ export class Secrets {
       cut(text, [...spansByPattern(text), ...all.flatMap((secret) => spansOf(secret, text))]);
   }
 
+  /** The first one stays: a copy of an error no longer knows all that its message quotes. */
   withhold({ message, stored }: Quotation): void {
-    this.quotations.set(message, stored);
+    if (!this.quotations.has(message)) this.quotations.set(message, stored);
   }
 
   /** For files that outlast the run. It also takes out the text of bad records. */

@@ -61,6 +61,22 @@ describe("reports and event logs of real runs", () => {
     expect(readdirSync(join(dir, "logs")).join()).not.to.include("inprogress");
   });
 
+  it("say what a resumed run reused, and why the rest ran", async () => {
+    const job = (last: string) => ({
+      "job.ts": `export default (sc) => sc.range(0, 9, 1, 3).repartition(2).map((n) => ${last}).count();`,
+    });
+    const log = ["-c", "spark.eventLog.enabled=true", "-c", "spark.eventLog.dir=logs"];
+    const submit = ["submit", "--master", "local[1]", "--resume", "kept"];
+    const { dir: cwd } = await vonk([...submit, "job.ts"], { files: job("n") });
+    await vonk([...submit, ...log, "job.ts"], { cwd, files: job("-n") });
+    await vonk(["report", "logs", "-o", "run.html"], { cwd });
+    const [first, last] = dataIn(cwd, "run.html").stages;
+    expect([first.state, first.totals.reusedTasks]).to.deep.equal(["reused", 3]);
+    expect(last.resumed!.reasons).to.deep.equal([
+      { reason: "a function changed in map at job.ts:1", tasks: 2 },
+    ]);
+  });
+
   it("come one for each context, also from a script that never stops them", async () => {
     const job = `import { SparkConf, SparkContext } from "vonk";
       for (const name of ["one", "two"]) new SparkContext(new SparkConf().setAppName(name));`;

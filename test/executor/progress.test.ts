@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { SparkConf, SparkContext, type RDD, type SparkEvents } from "vonk";
@@ -21,7 +22,7 @@ describe("the progress of a task whose few records are slow", () => {
     reports = [];
     await sc
       .parallelize(
-        numbers.map((n) => ({ n })),
+        numbers.map((n) => ({ n, filler: randomBytes(500).toString("hex") })),
         1,
       )
       .saveAsParquet(join(dir, "table"));
@@ -55,7 +56,7 @@ describe("the progress of a task whose few records are slow", () => {
       const moving = reports.filter(({ taskMetrics }) => taskMetrics.recordsDone! % RECORDS > 0);
       expect(moving).not.to.be.empty;
       for (const { fraction, taskMetrics } of moving) {
-        expect(fraction).to.be.closeTo(taskMetrics.recordsDone! / RECORDS, 0.2);
+        expect(fraction).to.be.closeTo(taskMetrics.recordsDone! / RECORDS, 0.1);
       }
     });
   }

@@ -1,4 +1,9 @@
-import { emptyTaskMetrics, type StageInfo, type TaskEndReason } from "../../src/events/events.ts";
+import {
+  emptyTaskMetrics,
+  type StageInfo,
+  type TaskEndReason,
+  type TaskMetrics,
+} from "../../src/events/events.ts";
 import { ListenerBus } from "../../src/events/listener-bus.ts";
 
 /** Posts the events of a run by hand, for testing listeners without a scheduler. */
@@ -49,8 +54,12 @@ export class ScriptedEvents {
     });
     this.bus.post("onTaskStart", event);
     return {
-      progress: (fraction: number, recordsRead: number) =>
-        this.bus.post("onTaskProgress", { ...event, fraction, taskMetrics: metrics(recordsRead) }),
+      progress: (fraction: number, recordsRead: number, more?: Partial<TaskMetrics>) =>
+        this.bus.post("onTaskProgress", {
+          ...event,
+          fraction,
+          taskMetrics: { ...metrics(recordsRead), ...more },
+        }),
       end: (recordsRead = 0, reason: TaskEndReason = { kind: "Success" }) =>
         this.bus.post("onTaskEnd", {
           ...event,

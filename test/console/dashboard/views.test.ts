@@ -48,6 +48,18 @@ describe("the dashboard's views", () => {
     ]);
   });
 
+  it("show the time left, the counts of mapAsync, and named accumulators", () => {
+    const { events, draw } = setUp();
+    events.startJob(0, [stageInfo(0)]);
+    events.submit(stageInfo(0));
+    events.bus.post("onAccumulatorUpdated", { id: 7, name: "hits", value: 1000 });
+    const callMetrics = { calls: 30, retries: 4, failedRecords: 1, reusedResults: 0 };
+    events.startTask(stageInfo(0), 1).progress(0.5, 26, { callMetrics, accumulators: { 7: 234 } });
+    expect(draw(LiveView))
+      .to.include("6s left")
+      .and.include("30 calls · 4 call retries · 1 failed record · hits 1,234");
+  });
+
   it("show what each executor does, and a rate that falls to nothing when work stalls", () => {
     const { events, draw } = setUp();
     events.startJob(0, [stageInfo(0)]);

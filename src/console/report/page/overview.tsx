@@ -5,7 +5,7 @@ import type { Finding } from "../findings.ts";
 import type { ReportJob } from "../report-data.ts";
 import { Resumption } from "./reuse.tsx";
 import { linkTo, type Run } from "./run.ts";
-import { amount, Badge, callFigures, ErrorBox, Figures, Size } from "./widgets.tsx";
+import { ABORT, amount, Badge, callFigures, ErrorBox, Figures, Size } from "./widgets.tsx";
 
 const FINDINGS_AT_FIRST = 4;
 
@@ -105,8 +105,7 @@ function Failure({ run: { data, fatalJob } }: { run: Run }): JSX.Element | null 
   return (
     <section class="card" id="failure">
       <h2>
-        The run failed{place}
-        <span class="muted">{` exit status ${failure.exitCode}`}</span>
+        The run failed{place} <span class="muted">{`exit status ${failure.exitCode}`}</span>
       </h2>
       {failure.error && <ErrorBox text={failure.error} />}
     </section>
@@ -127,7 +126,7 @@ function forgottenNote({ data: { forgotten } }: Run): ComponentChildren {
 }
 
 function Findings({ run }: { run: Run }): JSX.Element | null {
-  const { jobs, stages, application } = run.data;
+  const { jobs, stages, application, totals } = run.data;
   const [showsAll, setShowsAll] = useState(false);
   const list = useRef<HTMLUListElement>(null);
   useLayoutEffect(() => {
@@ -137,7 +136,8 @@ function Findings({ run }: { run: Run }): JSX.Element | null {
   const failures = jobs.filter((job) => job.failureReason !== undefined && job !== run.fatalJob);
   const items = [...failures, ...stages.flatMap((stage) => run.findingsOf(stage))];
   if (items.length === 0) {
-    return application.failure ? null : <p class="all-clear">No skew, spill or retries.</p>;
+    const hadTrouble = application.failure || totals.retriedCalls + totals.failedRecords > 0;
+    return hadTrouble ? null : <p class="all-clear">No skew, spill or retries.</p>;
   }
   const failure = (job: ReportJob): JSX.Element => (
     <li key={job.jobId}>
@@ -145,7 +145,7 @@ function Findings({ run }: { run: Run }): JSX.Element | null {
       <p class="brief">
         {jobLink(job, "Job")}
         {job.state === "failed" && application.failure?.error && ", which did not end the run"}
-        {`: ${job.failureReason!.split("\n", 1)}`}
+        {`: ${job.failureReason!.replace(ABORT, "").split("\n", 1)}`}
       </p>
     </li>
   );

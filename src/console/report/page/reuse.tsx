@@ -52,8 +52,10 @@ export function Resumption({ run }: { run: Run }): JSX.Element | null {
 export function Reuse({ stage: { resumed } }: { stage: ReportStage }): JSX.Element | null {
   if (resumed === undefined) return null;
   const sentences = [
-    `${counted(resumed.reusedTasks, "task")} reused.`,
-    ...resumed.reasons.map(({ tasks, reason }) => `${exactly(tasks)} not, because ${reason}.`),
+    ...(resumed.reusedTasks > 0 ? [`Reused ${counted(resumed.reusedTasks, "task")}.`] : []),
+    ...resumed.reasons.map(
+      ({ tasks, reason }) => `${counted(tasks, "task")} had to run: ${reason}.`,
+    ),
   ];
   return <p class="muted">{sentences.join(" ")}</p>;
 }

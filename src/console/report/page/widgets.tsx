@@ -66,7 +66,7 @@ export function Figures({ items }: { items: readonly (Figure | false)[] }): JSX.
 }
 
 /** How Spark begins the error of a job, before what its task threw. */
-const ABORT = /^(Job aborted due to stage failure: .*?Lost task .*?\(TID \d+\) \(.*?\)): /;
+export const ABORT = /^(Job aborted due to stage failure: .*?Lost task .*?\(TID \d+\) \(.*?\)): /;
 
 export function ErrorBox({ text }: { text: string }): JSX.Element {
   const [start = "", abort] = ABORT.exec(text) ?? [];
