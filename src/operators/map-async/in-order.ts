@@ -64,14 +64,21 @@ export async function* mapInOrder<T>(
     wake();
   }
 
+  function takeDone(): Cursor {
+    const values: unknown[] = [];
+    while (calls[values.length]?.isDone) {
+      weight -= calls[values.length].weight;
+      values.push(calls[values.length].value);
+    }
+    calls.splice(0, values.length);
+    return cursorOver(values);
+  }
+
   async function* resultsWhile(mustWait: () => boolean): AsyncGenerator<Cursor> {
     for (;;) {
       if (failure) throw failure.error;
       signal.throwIfAborted();
-      const firstOpen = calls.findIndex((call) => !call.isDone);
-      const done = calls.splice(0, firstOpen < 0 ? calls.length : firstOpen);
-      for (const call of done) weight -= call.weight;
-      if (done.length > 0) yield cursorOver(done.map((call) => call.value));
+      if (calls[0]?.isDone) yield takeDone();
       else if (mustWait()) await new Promise<void>((resolve) => (wake = resolve));
       else return;
     }
