@@ -1,6 +1,6 @@
 // Never run. It must compile, and each @ts-expect-error marks a line that must not.
 import type { FieldSummary, ParquetSchema, ParquetWriteOptions } from "vonk";
-import { HashPartitioner, type RDD, SparkContext, StorageLevel } from "vonk";
+import { HashPartitioner, perExecutor, type RDD, SparkContext, StorageLevel } from "vonk";
 import type { Broadcast, LongAccumulator, RangePartitioner, TaskContext } from "vonk";
 import { z } from "zod";
 
@@ -109,6 +109,13 @@ is<RDD<string>>()(sc.emptyRDD().union(words));
 is<RDD<string>>()(sc.union([words, words]));
 is<RDD<string>>()(sc.parallelize(["a", null]).filter((word) => word !== null));
 is<RDD<[string, number]>>()(words.mapAsync(async (word) => [word, 1]));
+is<RDD<string>>()(
+  words.mapAsync(async (word) => word, { rateLimit: "50/s", timeout: "30s", onError: "skip" }),
+);
+// @ts-expect-error A rate needs its unit.
+words.mapAsync(async (word) => word, { rateLimit: "50" });
+const model = perExecutor(async () => (word: string) => word.length);
+is<RDD<number>>()(words.map((word) => model.value(word)));
 is<RDD<number>>()(
   words.mapPartitions(async function* (all) {
     for (const word of all) yield word.length;

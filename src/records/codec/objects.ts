@@ -93,7 +93,10 @@ const views = [
 ] as (Constructor & (new (buffer: ArrayBuffer) => object))[];
 const errors = [TypeError, RangeError, SyntaxError, ReferenceError, EvalError, URIError, Error];
 
-/** An object is of the first kind that it is an instance of; of `Object` if it is of none. */
+/**
+ * An object is of the first kind that it is an instance of; of `Object` if it is of none. The journals
+ * of `mapAsync` store these places and the parts of `writeObject`, and must stay readable.
+ */
 const kinds: readonly Kind[] = [
   container<unknown[]>({
     type: Array,

@@ -1,7 +1,6 @@
 /** A task's side of a journal: it finds the results of one partition, and adds those that are new. */
 import { hash } from "node:crypto";
 import { join } from "node:path";
-import { ownerOf } from "../../closure/analysis/owners.ts";
 import { SparkException } from "../../common/errors.ts";
 import type { RecordClasses } from "../../records/classes.ts";
 import { type Cursor, cursorOver, END, type Flow, type Origin } from "../../records/cursor.ts";
@@ -9,11 +8,11 @@ import { cursorsOf } from "../../records/flow.ts";
 import type { AnyAccumulator } from "../../task/accumulators.ts";
 import { type CallNotes, currentScope } from "../../task/call-scope.ts";
 import type { DriverChannel } from "../../task/driver-channel.ts";
-import { isBackgroundOfValue } from "../../task/per-executor.ts";
-import type { TaskResume } from "../task-resume.ts";
+import type { Observation, TaskResume } from "../task-resume.ts";
 import { watchAdditions } from "./additions.ts";
 import { KEY_BYTES, newSegmentName, prefixOf } from "./entries.ts";
 import type { JournalPlan } from "./plan.ts";
+import { type Reader, Reads } from "./reads.ts";
 import { type PackedResults, ResultSet } from "./result-set.ts";
 import { SegmentWriter } from "./segment-writer.ts";
 import { StoredResults } from "./stored-results.ts";
@@ -36,9 +35,12 @@ export interface JournalHost {
 }
 
 type Addition = [accumulator: number, method: string, args: unknown[]];
+/** The text of a result: its value, its additions to accumulators, and the files that its record names. */
+type Stored = [value: unknown, ...notes: (Addition | Observation)[]];
 
 /** One record on its way through the step. */
-export class Item implements CallNotes {
+export class Item implements CallNotes, Reader {
+  namedReads: Reader["namedReads"];
   origin: Origin | undefined;
   /** Where the journal has a result for it. */
   place: { readonly segment: string; readonly offset: number } | undefined;
@@ -74,6 +76,7 @@ export class Journal {
   private readonly values: JournalValues;
   private readonly writer: SegmentWriter;
   private readonly stored: StoredResults;
+  private readonly reads: Reads;
   private readonly used = new ResultSet();
   private isClosed = false;
 
@@ -88,16 +91,11 @@ export class Journal {
     this.stored = new StoredResults(plan.folder, (read) => host.resume.stillHolds(read));
     for (const accumulator of host.accumulators) host.onClose(watchAdditions(accumulator));
     host.onClose(() => this.close());
-
-    // What the task's other steps read has no bearing on these results.
-    let isFromEarlier = true;
-    host.resume.watchReads((read) => {
-      const isOwn = (currentScope()?.notes as Item | undefined)?.journal === this;
-      // The fingerprint has the versions of the function's packages, and vonk's own must not count.
-      if (read.kind !== "variable" && ownerOf(read.name) !== "user") return;
-      if (isFromEarlier || isOwn || isBackgroundOfValue()) this.writer.noteRead(read);
-    });
-    isFromEarlier = false;
+    const currentItem = (): Item | undefined => {
+      const item = currentScope()?.notes as Item | undefined;
+      return item?.journal === this ? item : undefined;
+    };
+    this.reads = new Reads(plan.folder, host.resume, currentItem, (it) => this.writer.noteRead(it));
   }
 
   /** Gives an item for each record, with the place of its result if it has one. */
@@ -144,17 +142,20 @@ export class Journal {
     if (entry === undefined || entry.key !== item.key) return undefined;
     let decoded;
     try {
-      decoded = this.values.decode(entry.text) as [unknown, ...Addition[]];
+      decoded = this.values.decode(entry.text) as Stored;
     } catch {
       return undefined;
     }
-    for (const [index, method, args] of decoded.slice(1) as Addition[]) {
+    const [value, ...notes] = decoded;
+    if (!notes.every((it) => Array.isArray(it) || this.host.resume.stillHolds(it)))
+      return undefined;
+    for (const [index, method, args] of notes.filter((it) => Array.isArray(it))) {
       const accumulator = this.host.accumulators[index];
       Reflect.apply(Reflect.get(accumulator, method), accumulator, args);
     }
     this.used.add(segment, entry.position);
     item.storedLength = entry.text.length;
-    return { value: decoded[0] };
+    return { value };
   }
 
   /** The record as it was when its key was made. An earlier step may give one object again and again. */
@@ -163,11 +164,15 @@ export class Journal {
     return this.encode(record) === text ? record : this.values.decode(text);
   }
 
-  add({ key, position, additions }: Item, result: unknown): void {
+  add(item: Item, result: unknown): void {
+    const { key, position, additions } = item;
     if (this.isClosed || key === undefined || additions === undefined) return;
     const text = this.encode(result);
     if (text === undefined) return;
-    this.orFail(() => this.writer.addResult(key, position, `[${text}${additions}]`));
+    const reads = this.reads.namedBy(item).map((read) => `,${JSON.stringify(read)}`);
+    this.orFail(() =>
+      this.writer.addResult(key, position, `[${text}${additions}${reads.join("")}]`),
+    );
     this.used.add(this.segment, position);
   }
 

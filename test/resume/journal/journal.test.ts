@@ -15,7 +15,7 @@ describe("the journal of mapAsync", () => {
   /** `get` gives its record with the server's answer, which differs for each call. */
   const jobOf = (body: string) => `
     import * as fs from "node:fs";
-    import { defineJob, TaskContext } from "vonk";
+    import { defineJob, perExecutor, TaskContext } from "vonk";
     async function get(record) {
       const headers = { authorization: process.env.API_TOKEN ?? "" };
       const response = await fetch("${server.url}" + record, { headers });
@@ -168,6 +168,19 @@ describe("the journal of mapAsync", () => {
     writeFiles(cwd, { "prompt.txt": "new " });
     const { answer } = await run(body(2));
     expect(answer.map((it) => it.split(":")[0])).to.eql(upTo(4).map((n) => `new ${n}`));
+  });
+
+  it("calls again only for the records that name a file that has changed", async () => {
+    const body = `const texts = perExecutor(() => new Map());
+      const textOf = (path) => texts().get(path) ?? texts().set(path, fs.readFileSync(path, "utf8")).get(path);
+      return sc.parallelize(["a.txt", "b.txt", "c.txt", "a.txt", "b.txt", "c.txt"], 3)
+        .mapAsync((path) => get(textOf(path)))
+        .filter(() => fs.readFileSync("other.txt"))
+        .collect();`;
+    writeFiles(cwd, { "a.txt": "a", "b.txt": "b", "c.txt": "c", "other.txt": "1" });
+    await run(body);
+    writeFiles(cwd, { "a.txt": "new", "other.txt": "2" });
+    expect((await run(body)).called).to.eql(["new", "new"]);
   });
 
   it("warns of a result that it cannot store, and runs the job all the same", async () => {
