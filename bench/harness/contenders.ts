@@ -37,6 +37,8 @@ export interface Contender {
   readonly once?: boolean;
   /** Runs before each run, off the clock. `data` is the folder of inputs. */
   prepare?(workload: Workload, data: string): Promise<void>;
+  /** Runs before each run, off the clock, in the folder that the run will have. */
+  rehearse?(command: Command, cwd: string): void;
   command(workload: Workload, setting: Setting): Command;
 }
 

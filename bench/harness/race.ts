@@ -47,6 +47,7 @@ export async function race(
       const scratch = mkdtempSync(join(root, "run-"));
       const out = join(scratch, "out");
       const command = contender.command(workload, { root, data, out, scale });
+      contender.rehearse?.(command, scratch);
       const outcome = await measure(command, scratch, out).catch((error: Error) => error);
       rmSync(scratch, { recursive: true, force: true });
       if (outcome instanceof Error) entry.fault = "failed";

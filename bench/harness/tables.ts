@@ -11,6 +11,7 @@ import {
   type Figures,
 } from "./figures.ts";
 import type { Race } from "./race.ts";
+import { FIRST_RUN, SECOND_RUN, WITHOUT } from "./resume.ts";
 import { DELAY_MS, FROM_DISK, FROM_DISTANT_S3, FROM_S3, ONE_BY_ONE } from "./s3.ts";
 
 /** The first `textColumns` are set to the left, and the figures after them to the right. */
@@ -92,6 +93,13 @@ export function s3Table(races: readonly Race[]): string {
       .map((race) => [name, figure, times(ratio("whole", above, below)(race))]),
   );
   return markdown(["Workload", "From S3", "Times as long"], rows, 2);
+}
+
+export function resumeTable(races: readonly Race[]): string {
+  return tableOfRatios("Against a run without --resume", races, [
+    { peer: FIRST_RUN, head: "A first run", of: ratio("whole", FIRST_RUN, WITHOUT) },
+    { peer: SECOND_RUN, head: "An unchanged second run", of: ratio("whole", SECOND_RUN, WITHOUT) },
+  ]);
 }
 
 interface RatioColumn {

@@ -33,7 +33,8 @@ export async function startDriver(options: RunOptions, role: DriverRole): Promis
   const master = parseMaster(settings.master);
   const hasExecutors = role.runsTasks !== false && !settings.inProcess && master.kind === "local";
   const count = hasExecutors ? master.executors : 0;
-  prelaunchExecutors({ executorMemory: settings.executorMemory, count });
+  const { executorMemory, resumeDir } = settings;
+  prelaunchExecutors({ executorMemory, resumeDir, count });
 
   watchConnections();
   process.on("SIGTERM", () => exitSoon(EXIT.terminated));

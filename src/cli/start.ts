@@ -8,11 +8,14 @@ import { parseMaster } from "../backend/master.ts";
  * the first ones start now. Any that do not fit the settings are replaced once those are known.
  */
 function guessExecutors([command, ...args]: string[]): void {
-  const [master, job] = args[0] === "--master" ? args.slice(1) : ["local[*]", args[0]];
+  const options: Record<string, string | undefined> = {};
+  while (args[0] === "--master" || args[0] === "--resume") options[args.shift()!] = args.shift();
+  const { "--master": master = "local[*]", "--resume": resumeDir } = options;
+  const [job] = args;
   if (command !== "submit" || !/^[^-]/.test(job ?? "")) return;
   if (!/^local\[([1-9]\d?|\*)\]$/.test(master)) return;
   const parsed = parseMaster(master);
-  if (parsed.kind === "local") prelaunchExecutors({ count: parsed.executors });
+  if (parsed.kind === "local") prelaunchExecutors({ count: parsed.executors, resumeDir });
 }
 
 guessExecutors(process.argv.slice(2));

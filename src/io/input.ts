@@ -78,6 +78,10 @@ export class Input {
     return this.listed.partitions.length;
   }
 
+  get partitions(): readonly InputPartition[] {
+    return this.listed.partitions;
+  }
+
   /** Whether its records get fields from folders. */
   get hasFields(): boolean {
     return this.listed.hasFields;

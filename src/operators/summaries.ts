@@ -106,8 +106,8 @@ export interface Reservoir {
 }
 
 /** Reservoir sampling (Li's Algorithm L), which draws how many records to skip between picks. */
-export function reservoir({ partition }: OperatorContext, size: number): Summary<Reservoir> {
-  const random = seededRandom(size, partition);
+export function reservoir(context: OperatorContext, size: number): Summary<Reservoir> {
+  const random = seededRandom(size, (context.measured as number[])[context.partition]);
   const sample: unknown[] = [];
   let seen = 0;
   let nextTaken = size - 1;

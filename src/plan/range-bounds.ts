@@ -1,5 +1,7 @@
+import { basename } from "node:path";
 import type { Reservoir } from "../operators/summaries.ts";
 import { SparkException } from "../common/errors.ts";
+import { hashOf } from "../records/hash.ts";
 import { compare } from "../records/order.ts";
 import { TRAVEL, type Travel } from "../common/travel.ts";
 import { type Dependency, type Lineage, type MeasuredStep, withSteps } from "./lineage.ts";
@@ -70,7 +72,7 @@ export class SamplingPartitioner extends BoundsPartitioner {
     const size = Math.ceil(samples / Math.max(pairs.numPartitions, 1));
     const lineage = withSteps(pairs, callSite, [
       steps.fused("keys"),
-      steps.summary("reservoir", size),
+      { ...steps.summary("reservoir", size), measure: () => seedsOf(pairs) },
     ]);
     const conclude = (reservoirs: Reservoir[]): void => {
       this[BOUNDS] = boundsOf(reservoirs, numPartitions);
@@ -78,6 +80,25 @@ export class SamplingPartitioner extends BoundsPartitioner {
     };
     this[SAMPLING] = new Measurement(lineage, conclude, false);
   }
+}
+
+/**
+ * A seed for each partition's sample. It follows the partition's file where there is one, and not
+ * its index, so that `--resume` keeps the other files' samples when one is added before them.
+ */
+function seedsOf(pairs: Lineage): number[] {
+  const splits = pairs.fileInputs().flatMap((input) => input.partitions);
+  const counts = new Map<number, number>();
+  return Array.from({ length: pairs.numPartitions }, (_, partition) => {
+    const range = splits.length === pairs.numPartitions ? splits[partition].ranges[0] : undefined;
+    if (range === undefined) return partition;
+    const { path, name = path, size } = range.file;
+    const seed = hashOf([basename(name), size, range.start]);
+    // The files of several folders may have the same name and size.
+    const namesakes = counts.get(seed) ?? 0;
+    counts.set(seed, namesakes + 1);
+    return seed + namesakes;
+  });
 }
 
 /** The job that a shuffle's partitioner needs first, if any. */

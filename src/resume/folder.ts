@@ -7,6 +7,7 @@
  *       data/         the files that entries refer to
  *       saves/        what the job has committed to each output path
  *       journals/     the results of mapAsync
+ *       finished      empty: the last run succeeded
  *       run-<owner>/  the lock, and the shuffle and cache files of the running driver
  */
 import { randomBytes } from "node:crypto";
@@ -16,8 +17,8 @@ import { SparkException } from "../common/errors.ts";
 import { attempt, orElse } from "../io/fs/errors.ts";
 import { forEachOwnedFolder, makeOwnedFolder, removeOwnedFolder } from "../io/fs/owned-folders.ts";
 import { localPath, schemeOf } from "../io/fs/paths.ts";
+import { ROOT_NAME, VERSION } from "./paths.ts";
 
-const VERSION = 1;
 const ROOT = /^vonk-resume-v(\d+)$/;
 const SALT = "salt-";
 const RUN = "run-";
@@ -44,7 +45,7 @@ export class ResumeFolder {
     if ((schemeOf(given) ?? "file") !== "file")
       throw refusal(given, "it must be a folder on this machine.");
     const path = (this.path = localPath(given));
-    const root = (this.root = join(path, `vonk-resume-v${VERSION}`));
+    const root = (this.root = join(path, ROOT_NAME));
     [this.tasks, this.data, this.saves, this.journals] = ["tasks", "data", "saves", "journals"].map(
       (name) => join(root, name),
     );

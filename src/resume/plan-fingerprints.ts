@@ -110,7 +110,7 @@ export class PlanFingerprints {
       if (step.kind === "mapAsync") continue;
       if (step.kind === "save" && step.spec.shuffle === "map") position.push(partition);
       // These use only their own partition's share of what was measured.
-      if (name === "withIndex" || (name === "reservoir" && step.measured))
+      if (name === "withIndex" || name === "reservoir")
         position.push((step.measured as number[])[partition]);
       else if (step.measured !== undefined)
         position.push(this.digestOnce(step, step.measured), partition);

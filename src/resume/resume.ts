@@ -1,5 +1,5 @@
 /** One context's use of a resume folder, from locking it to pruning it. See docs/architecture.md. */
-import { statSync } from "node:fs";
+import { statSync, unlinkSync, writeFileSync } from "node:fs";
 import type { ScriptIndex } from "../closure/analysis/script-index.ts";
 import type { Code } from "../closure/format/code.ts";
 import { decodeGraph } from "../closure/format/graph.ts";
@@ -20,6 +20,7 @@ import { Layouts } from "./layouts.ts";
 import { ResumeMessages } from "./messages.ts";
 import { Origins } from "./origins.ts";
 import { Packages } from "./packages.ts";
+import { finishedMark } from "./paths.ts";
 import { Places } from "./places.ts";
 import { PlanFingerprints } from "./plan-fingerprints.ts";
 import { type EndedJob, Pruning } from "./pruning.ts";
@@ -66,6 +67,7 @@ export class Resume {
     const { settings, version, bus, classes, scripts } = environment;
     const salt = (this.salt = folder.salt);
     this.journalFolder = folder.journals;
+    orElse(undefined, () => unlinkSync(finishedMark(folder.path)));
     this.codeOptions = {
       salt,
       scripts,
@@ -154,8 +156,10 @@ export class Resume {
     this.isClosed = true;
     const { entries, pruning, folder } = this;
     const seemsSuccessful = isOrderly && !process.exitCode;
-    if (seemsSuccessful && !this.hasFailedJob)
+    if (seemsSuccessful && !this.hasFailedJob) {
       orElse(undefined, () => entries.prune(entries.unused(pruning.isRedone)));
+      orElse(undefined, () => writeFileSync(finishedMark(folder.path), "", { mode: 0o600 }));
+    }
     folder.unlock();
     if (seemsSuccessful && pruning.endedWhole && entries.unused(pruning.isCovered).length > 0)
       this.pruneAtExit();

@@ -1,7 +1,9 @@
 /** Starts executor processes. It is loaded before anything else, so it imports little. */
 import { type ChildProcess, spawn } from "node:child_process";
+import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import { fileURLToPath } from "node:url";
+import { finishedMark } from "../../resume/paths.ts";
 import { defaultExecutorMemory, usableCores } from "../machine.ts";
 import { HAS_PROCESS_GROUPS } from "../process-group.ts";
 
@@ -16,14 +18,23 @@ export interface LaunchOptions {
   readonly env: Readonly<Record<string, string | undefined>>;
 }
 
+interface PrelaunchOptions {
+  readonly executorMemory?: number;
+  readonly count?: number;
+  readonly resumeDir?: string;
+}
+
 /** Executors that have started, and that no context has taken yet. */
 export const spares: { readonly key: string; readonly child: ChildProcess }[] = [];
 
 /** Lets the first executors start while the job file loads. Ends any other spares. */
-export function prelaunchExecutors(options: { executorMemory?: number; count?: number }): void {
+export function prelaunchExecutors(options: PrelaunchOptions): void {
   const launch = { memory: options.executorMemory ?? defaultExecutorMemory(), env: process.env };
   const key = keyOf(launch);
-  const count = Math.min(options.count ?? usableCores(), PRELAUNCHED);
+  // After a run that has finished, the next may well have no task to run.
+  const { resumeDir } = options;
+  const isFinished = resumeDir !== undefined && existsSync(finishedMark(resumeDir));
+  const count = isFinished ? 0 : Math.min(options.count ?? usableCores(), PRELAUNCHED);
   for (const spare of spares.splice(0)) {
     if (spare.key === key && spares.length < count) spares.push(spare);
     else discard(spare.child);

@@ -17,8 +17,9 @@ import type { CommitOptions, CommitProtocol } from "../commit/commit-protocol.ts
 import { isPartitionFolder } from "../partitions/folder-names.ts";
 import { LocalCommitProtocol, restoreLocal, type Sharing } from "../commit/local.ts";
 import { codeOf, realAncestors, removeTree, unlessLocked } from "./file-tree.ts";
+import { disown, forEachOwnedFolder, makeOwnedFolder } from "./owned-folders.ts";
 import { localPath } from "./paths.ts";
-import { attempt, explained } from "./errors.ts";
+import { attempt, explained, orElse } from "./errors.ts";
 import type {
   Closable,
   Entry,
@@ -27,6 +28,9 @@ import type {
   PathStatus,
   RawFile,
 } from "./file-system.ts";
+
+/** The start of the name of a folder inside a temporary one, which says whose that is. */
+const OWNER_MARK = ".vonk-owner-";
 
 /** This machine's files. */
 export class LocalFileSystem implements FileSystem {
@@ -77,9 +81,21 @@ export class LocalFileSystem implements FileSystem {
     attempt(`remove ${path}`, () => unlessLocked(() => removeTree(path)));
   }
 
+  /** It also removes those beside it whose drivers were killed. */
   makeTemporaryFolder(path: string): () => void {
-    attempt(`make the folder ${path}`, () => mkdirSync(path, { recursive: true }));
-    return () => this.remove(path);
+    const mark = attempt(`make the folder ${path}`, () => {
+      mkdirSync(path, { recursive: true });
+      return makeOwnedFolder(path, OWNER_MARK);
+    });
+    for (const name of orElse([], () => readdirSync(dirname(path)))) {
+      const other = join(dirname(path), name);
+      if (name.length !== basename(path).length || other === path) continue;
+      forEachOwnedFolder(other, OWNER_MARK, (_, owner) => owner === "ended" && removeTree(other));
+    }
+    return () => {
+      this.remove(path);
+      disown(mark);
+    };
   }
 
   commitProtocol(target: string, { mode }: CommitOptions): CommitProtocol {
