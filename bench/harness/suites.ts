@@ -26,6 +26,7 @@ import {
 import { MEBIBYTE } from "./figures.ts";
 import { findSpark, printedBy, type Peer } from "./installed.ts";
 import type { Race } from "./race.ts";
+import { RESUME_CONTENDERS } from "./resume.ts";
 import { s3Contenders } from "./s3.ts";
 import {
   baselineTable,
@@ -35,6 +36,7 @@ import {
   memoryTable,
   pairTable,
   ratiosTable,
+  resumeTable,
   s3Table,
 } from "./tables.ts";
 
@@ -151,6 +153,12 @@ export const SUITES: Record<string, Suite> = {
         ? s3Contenders(process.env.WEED)
         : { missing: "it needs SeaweedFS's program in WEED" },
     tables: (races) => [s3Table(races), enginesTable(races)],
+  },
+  resume: {
+    title: "With --resume",
+    workloads: LARGE,
+    open: () => ({ contenders: RESUME_CONTENDERS }),
+    tables: (races) => [resumeTable(races), enginesTable(races)],
   },
   cluster: {
     title: "The word count on a standalone cluster of two one-core workers",

@@ -10,12 +10,11 @@ import { describe } from "../common/describe.ts";
 import { cursorsOf } from "../records/flow.ts";
 import { Combiner } from "../shuffle/combiner.ts";
 import { type Placement, ShuffleWriter } from "../shuffle/writer.ts";
-import type { BlockOutput } from "../storage/blocks.ts";
 import { setCurrentTask } from "../task/task-context.ts";
 import { fillCombiner } from "./combine.ts";
 import type { Pipeline } from "./pipeline.ts";
 import type { RunningTask } from "./running-task.ts";
-import type { ShuffledKeys } from "./task.ts";
+import type { ShuffledKeys, ShuffleOutput } from "./task.ts";
 
 export async function writeShuffle(
   pairs: Pipeline,
@@ -50,7 +49,7 @@ export async function writeShuffle(
   return { shuffleId: shuffle.id, partition: task.description.partitionId, types: writer.keyTypes };
 }
 
-function noting(placement: Placement, order: BlockOutput<void>["order"]): Placement {
+function noting(placement: Placement, order: ShuffleOutput["order"]): Placement {
   if (order === undefined) return placement;
   return {
     numPartitions: placement.numPartitions,

@@ -92,7 +92,15 @@ export class Partitions {
     const sink = { kind: "add", target: writer, callSite: lastCallSite } as const;
     return andThen(this.compute(read).drain(sink), () => {
       writer.flush();
-      return output.finish();
+      const blocks = output.finish();
+      const { host, skips, calls, sideFiles } = this.task;
+      host.onCached?.(cache!, read.partition, {
+        skips,
+        calls,
+        sideFiles,
+        counters: this.task.checkWrites(),
+      });
+      return blocks;
     });
   }
 

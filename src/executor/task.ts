@@ -72,6 +72,8 @@ export interface TaskHost<Location = unknown> {
   readBroadcast(id: number): Block | undefined;
   createShuffleOutput(shuffle: ShufflePlan): ShuffleOutput;
   createCacheOutput(cache: CachePlan, partition: number): BlockOutput<BlockSource>;
+  /** Called once the output of `createCacheOutput` is finished. */
+  onCached?(cache: CachePlan, partition: number, report: PartialReport): void;
   createSpill(onWritten: (bytes: number) => void): Spill;
   /** The bytes are valid only during the call. A promise means: wait before sending more. */
   sendResult(block: Block): Promise<void> | undefined;
@@ -79,9 +81,11 @@ export interface TaskHost<Location = unknown> {
   warnOnce(key: string, message: string): void;
 }
 
-interface ShuffleOutput extends BlockOutput<void> {
+export interface ShuffleOutput extends BlockOutput<void> {
   /** Is given the key of every pair, before any are combined. */
   readonly noteKey?: (key: unknown) => void;
+  /** Is given the partition of every pair that is written. */
+  readonly order?: { add(partition: number): void };
 }
 
 /** What the driver's context takes from each task that succeeds. */
@@ -97,6 +101,9 @@ export interface TaskReport {
   /** A `foreach` or `foreachPartition` used a `perExecutor` value that has yet to be closed. */
   readonly owesClose: boolean;
 }
+
+/** What a task can report before it has ended. */
+export type PartialReport = Omit<TaskReport, "accumulators" | "keys" | "owesClose">;
 
 /** The types of the keys that one map task wrote. */
 export interface ShuffledKeys {

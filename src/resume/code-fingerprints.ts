@@ -194,7 +194,7 @@ class Walk {
     for (const name of text.variables) uses.variables.add(name);
     for (const path of text.strings) this.notePath(path);
     for (const it of text.specifiers) this.usePackage(importedFolder(it, source.url));
-    if (text.usesGlobalObject) uses.holders.add(MODULES);
+    if (text.reachesGlobals) uses.holders.add(MODULES);
     this.usePackage(placeInPackage(source.url)?.folder);
   }
 
@@ -205,7 +205,8 @@ class Walk {
       return [module?.format, place?.path ?? module?.url];
     };
     this.values.add([spelt(address), spelt(address.entry), address.path]);
-    if (address.format === "global" && address.path.length === 0) this.uses.holders.add(MODULES);
+    const isGlobalObject = address.format === "global" && address.path.length === 0;
+    if (isGlobalObject || address.url === "node:module") this.uses.holders.add(MODULES);
   }
 
   private addReference(name: string, payload: Slot): void {

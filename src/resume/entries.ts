@@ -45,23 +45,19 @@ export interface Place {
   readonly kind: "records" | "foreach" | "save";
 }
 
-/** The entries that the contexts of this process have used, by folder. */
-const usedByFolder = new Map<string, Set<string>>();
-
 export class Entries {
   readonly wasEmpty: boolean;
+  /** The keys of the entries that this run has used or written. */
+  readonly used = new Set<string>();
   /** File names, by key. */
   private readonly names = new Map<string, string>();
   /** By key, the files in `data/` of each entry that this run has read or written. */
   private readonly references = new Map<string, string[]>();
-  private readonly used: Set<string>;
 
   constructor(private readonly folder: ResumeFolder) {
     for (const name of orElse([], () => readdirSync(folder.tasks)))
       this.names.set(name.slice(name.lastIndexOf("-") + 1), name);
     this.wasEmpty = this.names.size === 0;
-    this.used = usedByFolder.get(folder.salt) ?? new Set();
-    usedByFolder.set(folder.salt, this.used);
   }
 
   read<T extends object = Entry | Refusal>(key: string): T | "damaged" | undefined {
@@ -70,10 +66,10 @@ export class Entries {
     const stored = readValue<{ key: string; root: string; value: T }>(
       join(this.folder.tasks, name),
     );
-    // Saved parts and traces name files by their full paths.
-    if (stored?.key !== key || stored.root !== this.folder.root) return "damaged";
-    this.references.set(key, referencesOf(stored.value));
-    return stored.value;
+    if (stored?.key !== key) return "damaged";
+    const value = stored.root === this.folder.root ? stored.value : this.afterMove(stored.value);
+    this.references.set(key, referencesOf(value as Partial<Entry>));
+    return value as T;
   }
 
   markUsed(key: string): void {
@@ -95,7 +91,7 @@ export class Entries {
     if (name !== undefined) orElse(undefined, () => unlinkSync(join(this.folder.tasks, name)));
   }
 
-  /** The keys of the entries that this process has not used, in the places that are `replaced`. */
+  /** The keys of the entries that this run has not used, in the places that are `replaced`. */
   unused(isReplaced: (place: Place) => boolean): string[] {
     return [...this.names].flatMap(([key, name]) => {
       const [scope, shape, kind] = name.split("-");
@@ -113,6 +109,15 @@ export class Entries {
     }
     for (const name of readdirSync(this.folder.data))
       if (!needed.has(name)) removeTree(join(this.folder.data, name));
+  }
+
+  /** The results of a save name its files by their full paths, and cannot follow the folder. */
+  private afterMove(value: Partial<Entry>): Partial<Entry> | Refusal {
+    const { output, order, provenance } = value;
+    if (provenance?.files.length) return { refusal: "the resume folder has moved" };
+    const moved = <T extends { path: string }>(file?: T): T | undefined =>
+      file && { ...file, path: join(this.folder.data, basename(file.path)) };
+    return output ? { ...value, output: moved(output), order: moved(order) } : value;
   }
 }
 

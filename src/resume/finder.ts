@@ -58,7 +58,8 @@ export class Finder implements Reuse {
         reused.push(found);
         continue;
       }
-      reasons.add(inputs, misses.find(Boolean) ?? found);
+      const hasCache = task.cachedReads.some((at) => task.origins.has(at));
+      reasons.add(inputs, misses.find(Boolean) ?? found, hasCache);
       for (const read of readsOf(output)) if (read.kind === "shuffle") neededShuffles.add(read.id);
     }
     // Now is the time to find damage: once results have gone out, no input may come out differently.

@@ -15,7 +15,8 @@ export interface FunctionText {
   readonly variables: readonly string[];
   /** What it gives to `import()` and `require`. */
   readonly specifiers: readonly string[];
-  readonly usesGlobalObject: boolean;
+  /** Whether it may reach modules or other lasting state by a way that its variables do not show. */
+  readonly reachesGlobals: boolean;
 }
 
 /** The fields of acorn's nodes that have a meaning. A fixed list keeps a new acorn from renaming journals. */
@@ -32,7 +33,7 @@ export function readFunctionText({ text, names }: Source, scripts: ScriptIndex):
   const parsed = scripts.syntaxOf(text)?.parsed;
   if (parsed === undefined) {
     const tokens = [text, ...names];
-    return { tokens, strings: [], variables: [], specifiers: [], usesGlobalObject: true };
+    return { tokens, strings: [], variables: [], specifiers: [], reachesGlobals: true };
   }
   const { tree, root } = parsed;
   const { references } = tree;
@@ -41,7 +42,9 @@ export function readFunctionText({ text, names }: Source, scripts: ScriptIndex):
     strings: tree.nodes.flatMap((node) => stringOf(node) ?? []),
     variables: tree.nodes.flatMap((node) => variablesReadFrom(tree, node)),
     specifiers: tree.nodes.flatMap((node) => specifierOf(node) ?? []),
-    usesGlobalObject: references.some(({ identifier }) => /^global(This)?$/.test(identifier.name)),
+    reachesGlobals:
+      references.some(({ identifier }) => /^global(This)?$/.test(identifier.name)) ||
+      text.includes("createRequire"),
   };
 }
 

@@ -1,5 +1,5 @@
 /** A task's report, with the ids of one run replaced by places within the unit of work. */
-import type { TaskReport } from "../executor/task.ts";
+import type { PartialReport, TaskReport } from "../executor/task.ts";
 import type { ComputedPartition } from "../plan/reads.ts";
 import type { RecordClasses } from "../records/classes.ts";
 import { decodeRecords, encodeRecords } from "../records/codec/blocks.ts";
@@ -21,16 +21,16 @@ export interface LastingReport {
   /** Places among the watches of the unit's code. */
   readonly counters: readonly number[];
   /** Each `nodeId` is a place among the unit's members. */
-  readonly lists: Omit<TaskReport, "accumulators" | "keys" | "counters" | "owesClose">;
+  readonly lists: Omit<PartialReport, "counters">;
 }
 
 export function lastingReport(
-  report: TaskReport,
+  report: PartialReport & Partial<Pick<TaskReport, "keys">>,
   unit: Unit,
   accumulators: readonly Block[],
   redact: (text: string) => string,
 ): LastingReport {
-  const { keys, counters, accumulators: _all, owesClose: _owed, ...rest } = report;
+  const { keys, counters, skips, calls, sideFiles } = report;
   const messages = watchMessages(unit.members);
   const ownItems = (items: readonly OfPartition[]): OfPartition[] =>
     items.flatMap((item) => {
@@ -43,7 +43,7 @@ export function lastingReport(
       ]);
       return nodeId < 0 ? [] : { ...Object.fromEntries(fields), nodeId };
     });
-  const lists = Object.entries(rest as Record<string, readonly OfPartition[]>);
+  const lists = Object.entries({ skips, calls, sideFiles } satisfies LastingReport["lists"]);
   return {
     accumulators,
     accumulatorIds: unit.uses.accumulators,

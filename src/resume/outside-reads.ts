@@ -28,6 +28,8 @@ export interface ReadListener {
   passed(path: string): void;
   /** A native addon or a thread has started, whose reads cannot be seen. */
   lostSight(): void;
+  /** The job has work for the end of the task. */
+  addedListener(): void;
   askedTask(method: TaskQuestion, argument: string | undefined): void;
 }
 
@@ -140,7 +142,7 @@ function interceptFiles(listener: ReadListener): void {
   for (const [name, places] of Object.entries(WRITES))
     for (const place of places) on(name, place, (path) => listener.wrote(path, false));
   on("writeFile", 0, (path, [, , options]) =>
-    listener.wrote(path, String(option(options, "flag") ?? "w").startsWith("w")),
+    listener.wrote(path, replaces(String(option(options, "flag") ?? "w"))),
   );
   on("cp", 0, (path) => readTree(listener, path, true));
   for (const name of ["readdir", "opendir"]) {
@@ -152,7 +154,7 @@ function interceptFiles(listener: ReadListener): void {
     const mode =
       typeof flags === "number" ? modeOf(flags) : typeof flags === "string" ? flags : "r";
     if (/r|a.*\+/.test(mode)) listener.read("content", path);
-    if (/[wa+]/.test(mode)) listener.wrote(path, mode.includes("w"));
+    if (/[wa+]/.test(mode)) listener.wrote(path, replaces(mode));
   });
 
   // Newer versions of Node load ES modules without going through `fs`.
@@ -168,8 +170,13 @@ function interceptFiles(listener: ReadListener): void {
   (Module as { registerHooks?(hooks: object): void }).registerHooks?.({ load });
 }
 
+/** With "x", the call fails if the file is there, which then keeps its content. */
+function replaces(mode: string): boolean {
+  return mode.includes("w") && !mode.includes("x");
+}
+
 function modeOf(flags: number): string {
-  if (flags & constants.O_TRUNC) return "w";
+  if (flags & constants.O_TRUNC) return flags & constants.O_EXCL ? "wx" : "w";
   return flags & constants.O_WRONLY ? "a" : flags & constants.O_RDWR ? "r+" : "r";
 }
 
@@ -263,6 +270,9 @@ function interceptVonk(listener: ReadListener): void {
   };
   before(SparkFiles, "get", ([name]) => wholeTree(join(root, String(name))));
   before(SparkFiles, "getRootDirectory", () => wholeTree(root));
+  before(TaskContext.prototype, "addTaskCompletionListener", (_, callers) => {
+    if (isJobCode(callers()[0])) listener.addedListener();
+  });
   for (const method of ["partitionId", "numPartitions", "getLocalProperty"] as const) {
     before(TaskContext.prototype, method, ([key]) =>
       listener.askedTask(method, method === "getLocalProperty" ? String(key) : undefined),

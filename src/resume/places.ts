@@ -51,7 +51,11 @@ export class Places {
     const operators = steps.map((step) => [step.kind, "name" in step && step.name]);
     const place: Place = {
       scope: scopes.length === 1 ? scopes[0] : this.digest(scopes.length > 0 ? scopes : source),
-      shape: this.digest(head.kind, operators, ...parents.map(({ shape }) => shape)),
+      shape: this.digest(
+        head.kind,
+        operators,
+        parents.map(({ shape }) => shape),
+      ),
       kind: "records",
     };
     if (cache?.isCheckpoint) this.ofCheckpoints.set(cache.id, place);

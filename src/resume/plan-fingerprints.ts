@@ -108,7 +108,6 @@ export class PlanFingerprints {
     for (const step of node.steps) {
       const name = "name" in step ? step.name : undefined;
       if (step.kind === "mapAsync") continue;
-      if (step.kind === "save" && step.spec.shuffle === "map") position.push(partition);
       // These use only their own partition's share of what was measured.
       if (name === "withIndex" || name === "reservoir")
         position.push((step.measured as number[])[partition]);
@@ -205,7 +204,10 @@ export class PlanFingerprints {
       ];
     });
     return {
-      digest: digestOf(salt, ...parts.map(({ digest }) => digest)),
+      digest: digestOf(
+        salt,
+        parts.map(({ digest }) => digest),
+      ),
       parts,
       uses: print?.uses ?? new Uses(),
       data: print?.roots.flatMap(({ data }) => data || []) ?? [],

@@ -17,7 +17,7 @@ export interface EndedJob {
 
 export class Pruning {
   /** Whether the last action computed all of its RDD. */
-  endedWhole = false;
+  private endedWhole = false;
   private readonly stages = new WeakMap<ActiveJob, Map<Stage, Place>>();
   /** The places in which the run has written entries, and those in which it has all that it needs. */
   private readonly written = new Set<string>();
@@ -61,8 +61,14 @@ export class Pruning {
   readonly isRedone = ({ scope, shape }: Place): boolean =>
     this.written.has(`${scope} ${shape}`) && this.filled.has(`${scope} ${shape}`);
 
-  /** Whether the run has gone through the same input to its end, by whatever steps. */
-  readonly isCovered = ({ scope, kind }: Place): boolean => this.covered.has(`${scope} ${kind}`);
+  /**
+   * Whether the run has gone through the same input to its end, by whatever steps. A run that only
+   * counts it, and then takes a few records, is a trial.
+   */
+  readonly isCovered = ({ scope, kind }: Place): boolean => {
+    const covers = (it: Place["kind"]): boolean => this.covered.has(`${scope} ${it}`);
+    return covers(kind) && (this.endedWhole || covers("save") || covers("foreach"));
+  };
 
   private cover(plan: Plan, kind: Place["kind"]): void {
     for (const node of plan.nodes.values()) {

@@ -60,9 +60,10 @@ export class Reasons {
   }
 
   /** Counts a task that has to run. `known` is the reason, if its entry gave one. */
-  add(inputs: readonly Part[], known: string | undefined): void {
+  add(inputs: readonly Part[], known: string | undefined, hasCache: boolean): void {
     const newInput = inputs.find(({ digest }) => !this.earlier?.inputs.has(digest));
     let reason = known ?? this.change ?? newInput?.reason ?? "no earlier run finished it";
+    if (hasCache) reason += ", but what it cached is reused";
     if (!this.counts.has(reason) && this.counts.size >= MOST_REASONS) reason = "other changes";
     this.counts.set(reason, (this.counts.get(reason) ?? 0) + 1);
   }

@@ -4,16 +4,17 @@ import { join, sep } from "node:path";
 import { crc32 } from "node:zlib";
 import type { Executor } from "../executor/executor.ts";
 import type { SharedState } from "../executor/shared-state.ts";
-import type { StageDescription, TaskDescription, TaskHost, TaskResult } from "../executor/task.ts";
+import type { PartialReport, StageDescription, TaskDescription } from "../executor/task.ts";
+import type { TaskHost, TaskResult } from "../executor/task.ts";
 import { orElse } from "../io/fs/errors.ts";
 import { FileSystems } from "../io/fs/file-systems.ts";
 import { type Block, classIdsIn } from "../records/codec/format.ts";
 import { BlockFileWriter } from "../storage/block-file.ts";
 import type { BlockOutput } from "../storage/blocks.ts";
-import type { BlockIndex } from "../storage/file-format.ts";
+import type { TaskFiles } from "../storage/task-files.ts";
 import type { TaskQuestion } from "./outside-reads.ts";
 import { type EarlierOutput, OrderWriter, pairsInOrder } from "./regrouping.ts";
-import { type KeptFile, newFileName, stampOf } from "./stored.ts";
+import { type KeptBlocks, type KeptFile, linkOrCopy, newFileName, stampOf } from "./stored.ts";
 import { Tracer, type TracerSetup } from "./tracer.ts";
 
 /** What the driver tells a task whose work is to be kept. */
@@ -27,32 +28,49 @@ export interface TaskOrders {
   readonly regroups?: EarlierOutput;
 }
 
-/** What happened during one unit of work: a cached partition, or the rest of the task. */
-export interface UnitRecord {
+/** A finished unit of work: a cached partition, or the rest of the task. */
+export interface UnitRecord extends Notes {
+  /** Undefined if it could not be kept. */
+  readonly output: KeptBlocks | undefined;
+  readonly order?: KeptFile;
+  readonly traces: readonly string[];
+  readonly questions: readonly [TaskQuestion, string | undefined][];
+}
+
+/** What is gathered while a unit is computed. */
+interface Notes {
   readonly accumulators: Block[];
   readonly warnings: [key: string, message: string][];
   /** The classes of the records in its output. */
   readonly classIds: Set<string>;
-  traces: readonly string[];
-  questions: readonly [TaskQuestion, string | undefined][];
-  /** Why it may not be kept. */
-  refusal?: string;
-}
-
-export interface TaskRecord {
-  readonly own: UnitRecord;
-  /** By cache id and partition. */
-  readonly cached: Map<string, UnitRecord>;
   /** What it wrote for a save or a side output. */
   readonly files: KeptFile[];
-  results?: BlockIndex & { readonly path: string };
-  order?: KeptFile;
+  /** Why it may not be kept. */
+  refusal?: string;
+  /** Why it could not be. */
+  writeError?: string;
+}
+
+/** It is sent before its task ends, so that it is kept even if what follows the cache fails. */
+export interface CachedMessage {
+  readonly type: "cached";
+  readonly cacheId: number;
+  readonly partition: number;
+  readonly record: UnitRecord;
+  readonly report: PartialReport;
+}
+
+/** The backend's side of one task. */
+interface Surroundings<Location> {
+  readonly files: Pick<TaskFiles, "lastWritten" | "loss">;
+  hostFor(signal: AbortSignal): TaskHost<Location>;
+  send(message: CachedMessage): void;
 }
 
 interface Recorded {
   readonly result: TaskResult;
   /** Only if the task succeeded. */
-  readonly record?: TaskRecord;
+  readonly record?: UnitRecord;
 }
 
 /** Runs an executor's tasks, and records each. */
@@ -70,49 +88,52 @@ export class Recorder {
     stage: StageDescription,
     task: TaskDescription<Location>,
     orders: TaskOrders,
-    hostFor: (signal: AbortSignal) => TaskHost<Location>,
+    backend: Surroundings<Location>,
   ): Promise<Recorded> {
-    const { executor } = this;
-    const recording = new Recording(orders, this.tracer, executor.shared, this.setup.data);
+    const { executor, tracer, setup } = this;
+    const recording = new Recording(orders, backend, tracer, executor.shared, setup.data);
     if (orders.regroups) {
       // The pairs are combined already, and the recording's own `read` gives them.
       const { bytes } = orders.regroups.blocks;
       stage = { ...stage, nodes: new Map(), shuffle: { ...stage.shuffle!, code: undefined } };
       task = { ...task, reads: [{ kind: "pairs", location: undefined as Location, bytes }] };
     }
-    return recording.finish(await executor.run(stage, task, (it) => recording.around(hostFor(it))));
+    const result = await executor.run(stage, task, (signal) => recording.hostFor(signal));
+    return recording.finish(result, stage.shuffle !== undefined);
   }
 }
 
-class Recording {
-  private readonly record: TaskRecord = { own: newUnit(), cached: new Map(), files: [] };
+class Recording<Location> {
+  private readonly own = newNotes();
   /** The innermost is last. A cached partition is computed whole before anything reads it. */
-  private readonly open = [this.record.own];
+  private readonly open = [this.own];
+  private readonly byCache = new Map<string, Notes>();
+  /** Cached partitions that count only if the task succeeds. */
+  private readonly withheld: CachedMessage[] = [];
   /** Every update that has been taken from the accumulators, in order. */
   private readonly updates: Block[] = [];
-  private readonly sinks: { path: string; checksum: number }[] = [];
-  private readonly resultsPath: string;
   private readonly results: BlockFileWriter;
   private order: OrderWriter | undefined;
 
   constructor(
     private readonly orders: TaskOrders,
+    private readonly backend: Surroundings<Location>,
     private readonly tracer: Tracer,
     private readonly shared: SharedState,
     private readonly data: string,
   ) {
     tracer.beginTask(orders.holders);
-    this.resultsPath = join(data, newFileName());
-    this.results = new BlockFileWriter(this.resultsPath, shared.reviver.classes);
+    this.results = new BlockFileWriter(join(data, newFileName()), shared.reviver.classes);
   }
 
-  around<Location>(host: TaskHost<Location>): TaskHost<Location> {
-    const { orders, record, tracer, shared } = this;
+  hostFor(signal: AbortSignal): TaskHost<Location> {
+    const { orders, own, open, tracer, shared } = this;
+    const host = this.backend.hostFor(signal);
     return {
       ...host,
       files: this.checksumming(host.files ?? new FileSystems()),
       resume: {
-        doNotKeep: (reason) => this.refuse(reason),
+        doNotKeep: (reason) => open.forEach((notes) => (notes.refusal ??= reason)),
         watchReads: (listener) => tracer.watch(listener),
         stillHolds: (read) => tracer.adoptIfHolds(read),
       },
@@ -121,57 +142,67 @@ class Recording {
           ? pairsInOrder(orders.regroups, shared.reviver.classes)
           : host.read(location),
       warnOnce: (key, message) => {
-        this.open.at(-1)!.warnings.push([key, message]);
+        open.at(-1)!.warnings.push([key, message]);
         host.warnOnce(key, message);
       },
       sendResult: (block) => {
-        this.unlessRefused(() => this.results.append(0, block));
+        tryWrite(own, () => this.results.append(0, block));
         return host.sendResult(block);
       },
       createShuffleOutput: (shuffle) => {
-        const output = notingClasses(host.createShuffleOutput(shuffle), record.own);
+        const output = notingClasses(host.createShuffleOutput(shuffle), own);
         if (!orders.notesOrder) return output;
         const path = join(this.data, newFileName());
         this.order = new OrderWriter(path, shuffle.placement.numPartitions);
         return { ...output, order: this.order };
       },
       createCacheOutput: (cache, partition) => {
-        const unit = newUnit();
-        const output = notingClasses(host.createCacheOutput(cache, partition), unit);
+        const notes = newNotes();
         this.takeUpdates();
-        this.open.push(unit);
-        const finish = (): ReturnType<typeof output.finish> => {
-          this.takeUpdates();
-          this.seal(unit);
-          this.open.splice(this.open.indexOf(unit), 1);
-          record.cached.set(`${cache.id} ${partition}`, unit);
-          return output.finish();
-        };
-        return { ...output, finish };
+        open.push(notes);
+        this.byCache.set(`${cache.id} ${partition}`, notes);
+        return notingClasses(host.createCacheOutput(cache, partition), notes);
       },
+      onCached: (cache, partition, report) => this.cached(cache.id, partition, report, signal),
     };
   }
 
   /** The result, with the updates that were taken from it. */
-  finish(result: TaskResult): Recorded {
-    const { record, results } = this;
-    if (result.kind !== "Success") {
+  finish(result: TaskResult, isMapTask: boolean): Recorded {
+    const { own, results, backend } = this;
+    if (result.kind !== "Success" || backend.files.loss) {
       results.remove();
       this.order?.remove();
-      for (const { path } of this.sinks) orElse(undefined, () => unlinkSync(path));
+      for (const sink of own.files) orElse(undefined, () => unlinkSync(sink.path));
       return { result };
     }
-    record.own.accumulators.push(...result.report.accumulators);
-    this.unlessRefused(() => (record.results = { ...results.finish(), path: this.resultsPath }));
-    if (record.results === undefined) results.remove();
-    record.order = this.order?.finish();
-    this.seal(record.own);
-    for (const { path, checksum } of this.sinks) {
-      const stamp = stampOf(path);
-      if (stamp !== undefined) record.files.push({ path, checksum, stamp });
-    }
+    for (const message of this.withheld) backend.send(message);
+    own.accumulators.push(...result.report.accumulators);
+    const output = isMapTask
+      ? this.keepLastWritten(own)
+      : tryWrite(own, () => ({ ...results.finish(), path: results.path, stamp: undefined }));
+    if (output === undefined) results.remove();
+    const record = { ...this.seal(own, output), order: this.order?.finish() };
     const accumulators = [...this.updates, ...result.report.accumulators];
     return { result: { ...result, report: { ...result.report, accumulators } }, record };
+  }
+
+  private cached(
+    cacheId: number,
+    partition: number,
+    report: PartialReport,
+    signal: AbortSignal,
+  ): void {
+    const { open, backend } = this;
+    const notes = this.byCache.get(`${cacheId} ${partition}`)!;
+    this.takeUpdates();
+    open.splice(open.indexOf(notes), 1);
+    const record = this.seal(notes, this.keepLastWritten(notes));
+    const message = { type: "cached", cacheId, partition, record, report } as const;
+    // The job's code may have caught an error, or have work left for the end of the task.
+    if (signal.aborted || backend.files.loss || this.tracer.hasListeners)
+      this.withheld.push(message);
+    else backend.send(message);
   }
 
   private takeUpdates(): void {
@@ -180,23 +211,24 @@ class Recording {
     this.updates.push(...blocks);
   }
 
-  private seal(unit: UnitRecord): void {
-    this.tracer.guessReads(this.orders.paths);
-    this.unlessRefused(() => (unit.traces = this.tracer.traces()));
-    unit.questions = [...this.tracer.questions.values()];
+  /** Gives the file of a shuffle or cache a name that outlasts the run. */
+  private keepLastWritten(notes: Notes): KeptBlocks | undefined {
+    const written = this.backend.files.lastWritten!;
+    const path = join(this.data, newFileName());
+    return tryWrite(notes, () => {
+      if (written.bytes > 0) linkOrCopy(written.path, path);
+      return { ...written, path, stamp: stampOf(path) };
+    });
   }
 
-  private refuse(reason: string): void {
-    for (const unit of this.open) unit.refusal ??= reason;
-  }
-
-  /** A full disk costs only the chance to reuse the task. */
-  private unlessRefused(write: () => unknown): void {
-    try {
-      if (this.open.at(-1)!.refusal === undefined) write();
-    } catch {
-      this.refuse("its output could not be kept");
-    }
+  private seal(notes: Notes, output: KeptBlocks | undefined): UnitRecord {
+    const { tracer } = this;
+    tracer.guessReads(this.orders.paths);
+    const traces = tryWrite(notes, () => tracer.traces()) ?? [];
+    const files = notes.files
+      .map((it) => ({ ...it, stamp: stampOf(it.path) }))
+      .filter((it) => it.stamp);
+    return { ...notes, output, files, traces, questions: [...tracer.questions.values()] };
   }
 
   /** Output files go to the folder, from where the driver copies them, and get a checksum on the way. */
@@ -204,8 +236,8 @@ class Recording {
     const openSink: FileSystems["openSink"] = (wanted, doing) => {
       const path = wanted.startsWith(this.data + sep) ? wanted : join(this.data, newFileName());
       const sink = systems.openSink(path, doing);
-      const file = { path, checksum: 0 };
-      this.sinks.push(file);
+      const file = { path, checksum: 0, stamp: undefined };
+      this.open.at(-1)!.files.push(file);
       const write = (bytes: Uint8Array): void => {
         file.checksum = crc32(bytes, file.checksum);
         sink.write(bytes);
@@ -216,15 +248,24 @@ class Recording {
   }
 }
 
-function newUnit(): UnitRecord {
-  const empty = { traces: [], questions: [] };
-  return { accumulators: [], warnings: [], classIds: new Set(), ...empty };
+function newNotes(): Notes {
+  return { accumulators: [], warnings: [], classIds: new Set(), files: [] };
 }
 
-function notingClasses<Result>(output: BlockOutput<Result>, unit: UnitRecord): BlockOutput<Result> {
+/** A full disk costs only the chance to reuse the work. */
+function tryWrite<T>(notes: Notes, write: () => T): T | undefined {
+  try {
+    return notes.writeError === undefined ? write() : undefined;
+  } catch (error) {
+    notes.writeError = (error as Error).message;
+    return undefined;
+  }
+}
+
+function notingClasses<Result>(output: BlockOutput<Result>, notes: Notes): BlockOutput<Result> {
   return {
     append(partition, block) {
-      for (const id of classIdsIn(block)) unit.classIds.add(id);
+      for (const id of classIdsIn(block)) notes.classIds.add(id);
       output.append(partition, block);
     },
     finish: () => output.finish(),

@@ -1,5 +1,5 @@
 /** One context's use of a resume folder, from locking it to pruning it. See docs/architecture.md. */
-import { statSync, unlinkSync, writeFileSync } from "node:fs";
+import { unlinkSync, writeFileSync } from "node:fs";
 import type { ScriptIndex } from "../closure/analysis/script-index.ts";
 import type { Code } from "../closure/format/code.ts";
 import { decodeGraph } from "../closure/format/graph.ts";
@@ -21,6 +21,7 @@ import { ResumeMessages } from "./messages.ts";
 import { Origins } from "./origins.ts";
 import { Packages } from "./packages.ts";
 import { finishedMark } from "./paths.ts";
+import { pruneAtExit } from "./prune-at-exit.ts";
 import { Places } from "./places.ts";
 import { PlanFingerprints } from "./plan-fingerprints.ts";
 import { type EndedJob, Pruning } from "./pruning.ts";
@@ -161,30 +162,6 @@ export class Resume {
       orElse(undefined, () => writeFileSync(finishedMark(folder.path), "", { mode: 0o600 }));
     }
     folder.unlock();
-    if (seemsSuccessful && pruning.endedWhole && entries.unused(pruning.isCovered).length > 0)
-      this.pruneAtExit();
+    pruneAtExit(folder, entries, seemsSuccessful ? pruning.isCovered : () => false);
   }
-
-  /** A program may stop its context because it is failing, which only its exit status tells. */
-  private pruneAtExit(): void {
-    const { entries, pruning, folder } = this;
-    const lastLocked = (): number | undefined =>
-      orElse(undefined, () => statSync(folder.root).mtimeMs);
-    const unlockedAt = lastLocked();
-    pruneOnSuccess.set(folder.root, () => {
-      // Another run has used the folder since.
-      if (lastLocked() !== unlockedAt) return;
-      const lock = new ResumeFolder(folder.path);
-      orElse(undefined, () => entries.prune(entries.unused(pruning.isCovered)));
-      lock.unlock();
-    });
-    process.off("exit", pruneIfSuccessful).on("exit", pruneIfSuccessful);
-  }
-}
-
-/** By folder, for the latest context that used it. */
-const pruneOnSuccess = new Map<string, () => void>();
-
-function pruneIfSuccessful(status: number): void {
-  if (status === 0) for (const prune of pruneOnSuccess.values()) orElse(undefined, prune);
 }

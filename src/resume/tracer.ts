@@ -45,6 +45,8 @@ class Reads {
 export class Tracer implements ReadListener {
   /** What the running task has asked its `TaskContext`. */
   questions = new Map<string, [TaskQuestion, string | undefined]>();
+  /** Whether the job has given the running task a completion listener. */
+  hasListeners = false;
   private readonly observer: Observer;
   private readonly secrets = new Secrets();
   private readonly variables = process.env;
@@ -71,6 +73,7 @@ export class Tracer implements ReadListener {
     this.held = holders.map((holder) => cached(this.byHolder, holder, () => new Reads()));
     this.usesModules = holders.includes(MODULES);
     this.questions = new Map();
+    this.hasListeners = false;
     this.watchers = [];
     this.written = new Map();
     this.passedSizes = new Map();
@@ -123,6 +126,10 @@ export class Tracer implements ReadListener {
 
   lostSight(): void {
     this.hasLostSight = true;
+  }
+
+  addedListener(): void {
+    this.hasListeners = true;
   }
 
   askedTask(method: TaskQuestion, argument: string | undefined): void {

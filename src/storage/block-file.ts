@@ -97,7 +97,7 @@ export class BlockFileWriter {
   private digest = 0;
 
   constructor(
-    path: string,
+    readonly path: string,
     private readonly classes: RecordClasses,
   ) {
     this.file = new ScratchFile(path);

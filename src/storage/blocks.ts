@@ -11,8 +11,6 @@ export interface BlockSource {
 export interface BlockOutput<Result> {
   append(partition: number, block: Block): void;
   finish(): Result;
-  /** If set, it is to be told the partition of each record in turn. */
-  readonly order?: { add(partition: number): void };
 }
 
 /** A temporary file of blocks, sorted into buckets. It is removed when the task ends, if not before. */

@@ -7,7 +7,7 @@ import { type Block, isIntact } from "../records/codec/format.ts";
 import { type Cursor, cursorOver, END } from "../records/cursor.ts";
 import { BlockFileWriter } from "./block-file.ts";
 import type { BlockOutput, BlockSource, Spill } from "./blocks.ts";
-import { FILE_HEADER, readBlock, readBlockFile } from "./file-format.ts";
+import { type BlockIndex, FILE_HEADER, readBlock, readBlockFile } from "./file-format.ts";
 import { BY_DRIVER, pathOf, prefixOf, type RunFolders, spillFolder } from "./layout.ts";
 import { EXTENT_FIELDS, extentsOfFile } from "./locations.ts";
 import type { Location, Loss, StoredPartition, Written } from "./locations.ts";
@@ -24,6 +24,8 @@ export class TaskFiles {
   mapOutput: Written | undefined;
   readonly stored: StoredPartition[] = [];
   loss: Loss | undefined;
+  /** The file of the shuffle or cache that was finished last. */
+  lastWritten: (BlockIndex & { readonly path: string }) | undefined;
   private readonly writers: BlockFileWriter[] = [];
   /** Blocks are read whole, so one open file serves every cursor. */
   private current: { readonly path: string; readonly descriptor: number } | undefined;
@@ -73,7 +75,7 @@ export class TaskFiles {
     const file = this.create(prefixOf(this.setup, { kind: "shuffle", id }), partitionId);
     return {
       append: (partition, block) => file.append(partition, block),
-      finish: () => void (this.mapOutput = { ...file.finish(), taskId }),
+      finish: () => void (this.mapOutput = { ...this.finish(file), taskId }),
     };
   }
 
@@ -88,7 +90,7 @@ export class TaskFiles {
     return {
       append: (_, block) => file.append(0, block),
       finish: () => {
-        const written = { ...file.finish(), taskId: this.task.taskId };
+        const written = { ...this.finish(file), taskId: this.task.taskId };
         this.stored.push({ ...written, cacheId: id, partition });
         const extents = extentsOfFile(partition, written);
         const { bytes } = written;
@@ -111,6 +113,12 @@ export class TaskFiles {
     const writer = new BlockFileWriter(pathOf(prefix, partition, this.task.taskId), this.classes);
     this.writers.push(writer);
     return writer;
+  }
+
+  private finish(file: BlockFileWriter): BlockIndex {
+    const index = file.finish();
+    this.lastWritten = { ...index, path: file.path };
+    return index;
   }
 
   private readFiles({ kind, id, prefix, extents, bytes }: Location): Cursor<Block> {

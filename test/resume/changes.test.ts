@@ -22,19 +22,33 @@ const npmPackage = (name: string, version: string, code: string, extra = {}) => 
 
 const CASES: Record<string, Case> = {
   "a function": { f: (v) => `() => "${v}"` },
-  "a captured value": { top: (v) => `const deep = new Map([[1, { a: ["${v}"] }]]);`, f: "() => deep.get(1).a[0]" },
-  "a broadcast": { top: (v) => `const table = sc.broadcast({ v: "${v}" });`, f: "() => table.value.v" },
+  "a captured value": {
+    top: (v) => `const deep = new Map([[1, { a: ["${v}"] }]]);`,
+    f: "() => deep.get(1).a[0]",
+  },
+  "a broadcast": {
+    top: (v) => `const table = sc.broadcast({ v: "${v}" });`,
+    f: "() => table.value.v",
+  },
   "a helper in another file": {
     f: "() => helper()",
-    files: (v) => ({ "helper.ts": `const inner = () => "${v}"; export const helper = () => inner();` }),
+    files: (v) => ({
+      "helper.ts": `const inner = () => "${v}"; export const helper = () => inner();`,
+    }),
   },
   "the method of a record's class": {
     top: (v) => `class Row { say() { return "${v}"; } }`,
     rdd: "sc.parallelize([new Row()], 1).map((row) => row.say())",
   },
-  "an input with its size and time kept": { rdd: "sc.textFile('input.txt', 1)", files: text("input.txt") },
+  "an input with its size and time kept": {
+    rdd: "sc.textFile('input.txt', 1)",
+    files: text("input.txt"),
+  },
   "a file": { f: "() => readFileSync('sync.txt', 'utf8')", files: text("sync.txt") },
-  "a file that is read by fs itself": { rdd: "sc.parallelize(['direct.txt'], 1).mapAsync(readFile).map(String)", files: text("direct.txt") },
+  "a file that is read by fs itself": {
+    rdd: "sc.parallelize(['direct.txt'], 1).mapAsync(readFile).map(String)",
+    files: text("direct.txt"),
+  },
   "a stream": {
     rdd: "one.mapAsync(async () => (await fs.createReadStream('stream.txt').toArray()).join())",
     files: text("stream.txt"),
@@ -64,33 +78,53 @@ const CASES: Record<string, Case> = {
     top: (v) => `sc.setLocalProperty("which", "${v}");`,
     f: "() => TaskContext.get().getLocalProperty('which')",
   },
-  "a piped script": { rdd: "one.pipe(['sh', 'say.sh'])", files: (v) => ({ "say.sh": `echo ${v}` }) },
+  "a piped script": {
+    rdd: "one.pipe(['sh', 'say.sh'])",
+    files: (v) => ({ "say.sh": `echo ${v}` }),
+  },
   "a linked package": {
     f: "() => linked()",
-    files: (v) => ({ "linked/index.js": `export const linked = () => "${v}";`, "linked/package.json": '{"type":"module"}' }),
+    files: (v) => ({
+      "linked/index.js": `export const linked = () => "${v}";`,
+      "linked/package.json": '{"type":"module"}',
+    }),
   },
   "a package's dependency": {
     f: "() => outer.say()",
     files: (v) => ({
-      ...npmPackage("outer", "1.0.0", "exports.say = () => require('inner');", { dependencies: { inner: "*" } }),
+      ...npmPackage("outer", "1.0.0", "exports.say = () => require('inner');", {
+        dependencies: { inner: "*" },
+      }),
       ...npmPackage("inner", v === "old" ? "1.0.0" : "1.0.1", `module.exports = "${v}";`),
     }),
   },
   "the set-up of a package": {
     top: (v) => `settable.configure("${v}");`,
     f: "() => settable.say()",
-    files: () => npmPackage("settable", "1.0.0", "let it; exports.configure = (v) => { it = v; }; exports.say = () => it;"),
+    files: () =>
+      npmPackage(
+        "settable",
+        "1.0.0",
+        "let it; exports.configure = (v) => { it = v; }; exports.say = () => it;",
+      ),
   },
   "a file that a package reads when it loads": {
     f: "() => reader.say()",
     files: (v) => ({
-      ...npmPackage("reader", "1.0.0", "const it = require('fs').readFileSync('config.txt', 'utf8'); exports.say = () => it;"),
+      ...npmPackage(
+        "reader",
+        "1.0.0",
+        "const it = require('fs').readFileSync('config.txt', 'utf8'); exports.say = () => it;",
+      ),
       "config.txt": v,
     }),
   },
   "a module that a task imports": {
     rdd: "one.mapAsync(async () => (await import('./lazy.mjs')).it)",
-    files: (v) => ({ "lazy.mjs": `export { it } from "./lazier.mjs";`, "lazier.mjs": `export const it = "${v}";` }),
+    files: (v) => ({
+      "lazy.mjs": `export { it } from "./lazier.mjs";`,
+      "lazier.mjs": `export const it = "${v}";`,
+    }),
   },
 };
 
@@ -137,17 +171,33 @@ describe("a resumed run", () => {
       if (name.includes("time kept")) utimesSync(join(dir, "input.txt"), 1e9, 1e9);
     }
     const files = { "job.ts": jobFor(versionOf, preamble) };
-    const options = ["--master", "local[1]", "--resume", "resume", "-c", "spark.vonk.optimizer.minInputSize=0"];
-    const { stdout, stderr, status } = await vonk(["submit", ...options, "job.ts"], { cwd: dir, files, env });
+    const options = [
+      "--master",
+      "local[1]",
+      "--resume",
+      "resume",
+      "-c",
+      "spark.vonk.optimizer.minInputSize=0",
+    ];
+    const { stdout, stderr, status } = await vonk(["submit", ...options, "job.ts"], {
+      cwd: dir,
+      files,
+      env,
+    });
     expect(status, stderr).to.equal(0);
-    expect(JSON.parse(stdout)).to.deep.equal(Object.fromEntries(names.map((it) => [it, versionOf(it)])));
+    expect(JSON.parse(stdout)).to.deep.equal(
+      Object.fromEntries(names.map((it) => [it, versionOf(it)])),
+    );
     return { ran: takeLog(join(dir, "log")), stderr };
   }
 
   before(async () => expect((await run([])).ran).to.deep.equal(names));
 
   it("runs nothing after comments, new lines and a variable that the compiler must tell apart", async () => {
-    const { ran, stderr } = await run([], "// A comment.\n\nconst it = 1, n = 2;\nconsole.error(it + n);");
+    const { ran, stderr } = await run(
+      [],
+      "// A comment.\n\nconst it = 1, n = 2;\nconsole.error(it + n);",
+    );
     expect(ran).to.deep.equal([]);
     expect(stderr).to.match(/Reused (\d+) of \1 tasks from /);
     expect(statSync(join(dir, "resume")).mode & 0o777).to.equal(0o700);

@@ -1,5 +1,12 @@
 import { expect } from "chai";
-import { appendFileSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { seededRandom } from "../../src/operators/random.ts";
 import { tempFolder, writeFiles } from "../support/command.ts";
@@ -70,12 +77,19 @@ describe("a job whose code, input and resume folder are edited at random", () =>
       const below = (bound: number) => Math.floor(random() * bound);
       const pick = <T>(items: T[]) => items[below(items.length)];
       const newStep = () => ({ text: pick(STEPS), k: 1 + below(4), isCaptured: random() < 0.5 });
-      const newLines = () => Array.from({ length: 1 + below(30) }, () => `${below(9)},${below(99)}\n`).join("");
+      const newLines = () =>
+        Array.from({ length: 1 + below(30) }, () => `${below(9)},${below(99)}\n`).join("");
       const dir = tempFolder({ "in/m": newLines(), "in/n": newLines(), table: "1" });
       const [input, table] = [join(dir, "in"), join(dir, "table")];
       const anInput = () => join(input, pick(readdirSync(input)));
       const keptFile = () => pick(filesUnder(join(dir, "resume")));
-      const job: Job = { source: pick(SOURCES), steps: [1, 2, 3, 4].map(newStep), action: pick(ACTIONS), shared: 0, boxed: 0 };
+      const job: Job = {
+        source: pick(SOURCES),
+        steps: [1, 2, 3, 4].map(newStep),
+        action: pick(ACTIONS),
+        shared: 0,
+        boxed: 0,
+      };
       const addFile = () => writeFiles(input, { [pick([..."abcxyz"])]: newLines() });
       const edits = [
         addFile,
@@ -91,12 +105,21 @@ describe("a job whose code, input and resume folder are edited at random", () =>
       ];
 
       const { TaskContext } = await import("vonk");
-      const compile = () => new Function("input", "table", "fs", "TaskContext", textOf(job))(input, table, { readFileSync }, TaskContext);
+      const compile = () =>
+        new Function("input", "table", "fs", "TaskContext", textOf(job))(
+          input,
+          table,
+          { readFileSync },
+          TaskContext,
+        );
       const done: string[] = [];
       for (let round = 0; round <= EDITS; round++) {
         const { result } = await resumed(dir, compile());
-        expect(result, `${textOf(job)}\nafter ${done.join("\n")}`).to.deep.equal(await clean(compile()));
-        for (const edit of [pick(edits), pick(edits)].slice(below(2))) done.push((edit(), String(edit)));
+        expect(result, `${textOf(job)}\nafter ${done.join("\n")}`).to.deep.equal(
+          await clean(compile()),
+        );
+        for (const edit of [pick(edits), pick(edits)].slice(below(2)))
+          done.push((edit(), String(edit)));
       }
     });
   }

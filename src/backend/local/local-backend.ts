@@ -230,6 +230,7 @@ export class LocalBackend implements Backend, PoolListener {
     if (task === undefined) return;
     if (message.type === "ended")
       return this.scheduler.taskEnded(task, this.outcome(task, message));
+    if (message.type === "cached") return this.resume!.keeper.keepCached(task, message);
     if (message.type === "progress") {
       return this.scheduler.taskProgressed(task, message.fraction, message.metrics);
     }

@@ -4,7 +4,7 @@ import type { ExecutorSettings, TaskDescription, TaskResult } from "../../execut
 import type { S3Settings } from "../../io/fs/remote/requests.ts";
 import type { MaterializationId, PlanNode } from "../../plan/plan.ts";
 import type { Block } from "../../records/codec/format.ts";
-import type { TaskOrders, TaskRecord } from "../../resume/recording.ts";
+import type { CachedMessage, TaskOrders, UnitRecord } from "../../resume/recording.ts";
 import type { RunFolders } from "../../storage/layout.ts";
 import type { Location, Loss, StoredPartition, Written } from "../../storage/locations.ts";
 import type { ChannelMessage, ChannelReply } from "../../task/driver-channel.ts";
@@ -50,7 +50,7 @@ export interface TaskEnding {
   /** A lost input overrides the result, since the task's code may have caught the error. */
   readonly loss: Loss | undefined;
   /** If the task had orders, and succeeded. */
-  readonly record?: TaskRecord;
+  readonly record?: UnitRecord;
 }
 
 /** All but `output`, `warning` and `closed` are about the task that the executor is running. */
@@ -58,6 +58,7 @@ export type ExecutorMessage =
   /** With `waits`, the task sends no more results until it receives `resume`. */
   | { readonly type: "result"; readonly block: Block; readonly waits: boolean }
   | { readonly type: "progress"; readonly fraction?: number; readonly metrics: TaskMetrics }
+  | CachedMessage
   | TaskEnding
   /** The last message of an executor that was told to stop. */
   | ({ readonly type: "closed" } & Shutdown)

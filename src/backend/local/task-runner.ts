@@ -90,7 +90,11 @@ export class TaskRunner {
     const files = new TaskFiles(task, this.setup, this.executor.budget.cache, classes);
     const hostFor = (signal: AbortSignal): TaskHost<Location> => this.hostFor(signal, files);
     const { result, record } = task.orders
-      ? await this.recorder!.run(stage, task, task.orders, hostFor)
+      ? await this.recorder!.run(stage, task, task.orders, {
+          files,
+          hostFor,
+          send: this.driver.send,
+        })
       : { result: await this.executor.run(stage, task, hostFor), record: undefined };
     this.channel?.close();
     const { mapOutput, stored, loss } = files;

@@ -4,6 +4,8 @@ import type { Hooks } from "../process/hooks.ts";
 export class LastingIds {
   private readonly objects = new WeakMap<object, string>();
   private readonly symbols = new Map<symbol, string>();
+  /** How many functions of each name have an id. */
+  private readonly namesakes = new Map<string, number>();
 
   constructor(private readonly hooks: Hooks) {}
 
@@ -15,12 +17,11 @@ export class LastingIds {
 
   /** Stored records name their class by its id, which must be the same in the job's next run. */
   private newId(value: object | symbol): string {
-    const { hooks } = this;
-    if (typeof value !== "function") return String(hooks.idCount++);
+    if (typeof value !== "function") return String(this.hooks.idCount++);
     const own: unknown = Object.getOwnPropertyDescriptor(value, "name")?.value;
     const name = typeof own === "string" ? own : "";
-    const count = hooks.namesakes.get(name) ?? 0;
-    hooks.namesakes.set(name, count + 1);
+    const count = this.namesakes.get(name) ?? 0;
+    this.namesakes.set(name, count + 1);
     return `${count}:${name}`;
   }
 }

@@ -14,10 +14,8 @@ export interface Hooks extends LoadedFiles {
   readonly classesWithCodecs: Set<{ readonly prototype: object }>;
   /** Some tasks run in the driver, which already has its folder and its set-up of packages. */
   isDriver: boolean;
-  /** Counts the ids given to classes and sources, so that no two contexts give the same id. */
+  /** Counts the ids given to values and sources, so that no two contexts give the same id. */
   idCount: number;
-  /** How many functions of each name have an id. */
-  readonly namesakes: Map<string, number>;
   /** The user's revived functions, by script name and id, for `Error.prepareStackTrace`. */
   readonly revivedSources: Map<string, Map<number, Source>>;
 }
@@ -27,7 +25,6 @@ function install(): Hooks {
     blank: false,
     isDriver: false,
     idCount: 0,
-    namesakes: new Map(),
     revivedSources: new Map(),
     recipes: undefined,
     classesWithCodecs: new Set(),
