@@ -86,7 +86,7 @@ describe("reuse of finished tasks", () => {
   it("runs an action that is called twice twice, and neither again", async () => {
     const { dir, log, logged } = setUp();
     const job = async (sc) => {
-      for (const _ of [1, 2]) await sc.parallelize([7, 7], 2).foreach(logged);
+      for (let round = 0; round < 2; round++) await sc.parallelize([7, 7], 2).foreach(logged);
       return sc.range(0, 100).sample(false, 0.5).collect();
     };
     const first = await resumed(dir, job);
