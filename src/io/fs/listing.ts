@@ -1,14 +1,25 @@
 import { basename } from "node:path";
 import { InputNotFoundError, SparkException } from "../../common/errors.ts";
 import { datasetRoot, isCommitTrace } from "../commit/commit-protocol.ts";
+import { watchCommits } from "../commit/summary.ts";
 import { type FoundFile, type InputFile, withFolderFields } from "../partitions/fields.ts";
 import { isPartitionFolder } from "../partitions/folder-names.ts";
 import { orElse } from "./errors.ts";
-import { inside, isDescriptorPath, isHidden, isWithin, parentOf, splitList } from "./paths.ts";
+import {
+  inside,
+  isDescriptorPath,
+  isHidden,
+  isWithin,
+  parentOf,
+  splitList,
+  withoutSecrets,
+} from "./paths.ts";
 import { type Entry, listedFile, type PathStatus } from "./file-system.ts";
 import type { FileSystems } from "./file-systems.ts";
 import { expandGlob, isGlob } from "./globs.ts";
 import { refuseTable, refuseTables } from "./tables.ts";
+
+const MOST_LISTINGS = 5;
 
 export interface ListOptions {
   readonly recursive?: boolean;
@@ -25,30 +36,51 @@ export function listFiles(
   options: ListOptions = {},
 ): InputFile[] {
   return systems.whileListing(input, () => {
-    const listing = new Listing(systems, options);
-    for (const list of [input].flat()) listing.addList(list);
-    const { files } = listing;
-    const isOneFile = files.length === 1 && basename(String(input)) === basename(files[0].path);
-    if (!options.allowsTables && !isOneFile) listing.refuseTables();
-    return options.entersPartitions ? withFolderFields(listing.withBases(), systems) : files;
+    for (let count = 0; count < MOST_LISTINGS; count++) {
+      const listing = new Listing(systems, options);
+      try {
+        const files = listing.filesOf(input);
+        if (!listing.overlapsCommit()) return files;
+      } catch (error) {
+        if (!listing.overlapsCommit()) throw error;
+      }
+    }
+    throw new SparkException(
+      `Cannot list ${withoutSecrets(String(input))}: saves were committed to it during each of ` +
+        `${MOST_LISTINGS} tries. Try again when it is less busy.`,
+    );
   });
 }
 
 class Listing {
-  readonly files: InputFile[] = [];
+  private readonly files: InputFile[] = [];
   private readonly listedAt = Date.now();
   /** The subfolders of each listed folder, which save requests in the search for a table's log. */
   private readonly subfolders = new Map<string, Set<string>>();
   /** For each named path: the folder that its text fixes, and the index of its first file. */
   private readonly named: { readonly folder: string; readonly first: number }[] = [];
   private readonly restored = new Set<string>();
+  private readonly watches: (() => boolean)[] = [];
 
   constructor(
     private readonly systems: FileSystems,
     private readonly options: ListOptions,
   ) {}
 
-  addList(list: string): void {
+  filesOf(input: string | readonly string[]): InputFile[] {
+    const { files, options, systems } = this;
+    for (const list of [input].flat()) this.addList(list);
+    const isOneFile = files.length === 1 && basename(String(input)) === basename(files[0].path);
+    if (!options.allowsTables && !isOneFile) this.refuseTables();
+    return options.entersPartitions ? withFolderFields(this.withBases(), systems) : files;
+  }
+
+  /** Whether it may have seen only a part of a save. */
+  overlapsCommit(): boolean {
+    return this.watches.some((hasCommitted) => hasCommitted());
+  }
+
+  private addList(list: string): void {
     const paths = list === "" ? [] : splitList(list, (path) => this.exists(path));
     if (paths.length === 0) {
       throw new SparkException(
@@ -62,7 +94,7 @@ class Listing {
    * As in Spark, the name of a folder that is read by itself is no field. The partition folders
    * that a wildcard matches are, and so are those in which the paths of a list differ.
    */
-  withBases(): FoundFile[] {
+  private withBases(): FoundFile[] {
     const { files, named } = this;
     let shared = named[0]?.folder;
     for (const { folder } of named) {
@@ -76,7 +108,7 @@ class Listing {
   }
 
   /** Refuses the data files of a table, also where a link leads into it. */
-  refuseTables(): void {
+  private refuseTables(): void {
     const realFolders = new Map<string, string>();
     const paths = this.files.map(({ path }) => {
       const folder = parentOf(path);
@@ -117,7 +149,12 @@ class Listing {
     if (system.restore === undefined || this.restored.has(key)) return status;
     this.restored.add(key);
     system.restore(path);
-    return system.stat(path);
+    const restored = system.stat(path);
+    // A store with `whileListing` notices commits itself.
+    if (restored?.kind === "folder" && !system.whileListing) {
+      this.watches.push(watchCommits(system, path));
+    }
+    return restored;
   }
 
   private addPipe(path: string): void {
