@@ -1,7 +1,7 @@
 // Shared memory is freed only when both threads have collected it, so buffers are used again.
 
 const SMALLEST_BYTES = 16 * 1024;
-const MOST_SPARE_BYTES = 32 * 2 ** 20;
+const MOST_SPARE_BYTES = 96 * 2 ** 20;
 
 const spares = new Map<number, SharedArrayBuffer[]>();
 let spareBytes = 0;

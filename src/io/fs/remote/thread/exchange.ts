@@ -164,6 +164,16 @@ export function cutShort(): RequestFailure {
   return new RequestFailure("the connection was lost in the middle of a reply", { cost: 1 });
 }
 
+const ballast: unknown[] = [];
+
+/**
+ * A socket leaves buffers outside the heap, and V8 lets some 50 MB of them gather. Filling the young
+ * generation in step with them has them freed after a few.
+ */
+function hastenCollection(bytes: number): void {
+  ballast[0] = new Array(bytes >> 5);
+}
+
 /** Gives each piece of the body to `take`, until that returns true or the body ends. */
 export function readBody(
   response: IncomingMessage,
@@ -171,6 +181,7 @@ export function readBody(
 ): Promise<void> {
   return new Promise((resolve, reject) => {
     response.on("data", (piece: Buffer) => {
+      hastenCollection(piece.length);
       if (response.destroyed || take(piece) !== true) return;
       response.destroy();
       resolve();
