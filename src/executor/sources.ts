@@ -39,6 +39,7 @@ export function readFiles(
   const context: ReadContext = {
     files: task.host.files,
     maxRecordBytes: task.settings.maxRecordBytes,
+    isRecordLimitSet: task.settings.isRecordLimitSet,
     metrics: task.metrics.inputMetrics,
     progress: () => task.progress(),
     readsAhead: (unreadBytes) => (task.work.unreadBytes = unreadBytes),

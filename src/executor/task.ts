@@ -19,6 +19,8 @@ export interface ExecutorSettings {
   /** The cap on the whole process, in bytes. */
   readonly memory: number;
   readonly maxRecordBytes: number;
+  /** Whether the user has chosen that limit. */
+  readonly isRecordLimitSet?: boolean;
   readonly forceSpillRecords: number | undefined;
   /** The size of the smallest stage that is optimised. Undefined if the optimiser is off. */
   readonly optimizerMinInput: number | undefined;

@@ -15,6 +15,7 @@ export interface ReadContext {
   readonly files?: FileSystems;
   /** From the setting `spark.vonk.maxRecordSize`. */
   readonly maxRecordBytes: number;
+  readonly isRecordLimitSet?: boolean;
   readonly metrics: { bytesRead: number; recordsRead: number };
   /** Called once a chunk, after `metrics` has been updated. */
   progress(): void;

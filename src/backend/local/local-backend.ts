@@ -79,6 +79,7 @@ export class LocalBackend implements Backend, PoolListener {
       resume: folder && { salt: folder.salt, data: folder.data },
       memory,
       maxRecordBytes,
+      isRecordLimitSet: settings.maxRecordSize !== undefined,
       forceSpillRecords,
       optimizerMinInput,
       terminals,

@@ -77,7 +77,13 @@ export class TaskRunner {
         : url;
     const { forceSpillRecords, optimizerMinInput } = settings;
     this.executor = new Executor(
-      { memory, maxRecordBytes, forceSpillRecords, optimizerMinInput },
+      {
+        memory,
+        maxRecordBytes,
+        isRecordLimitSet: settings.maxRecordSize !== undefined,
+        forceSpillRecords,
+        optimizerMinInput,
+      },
       locate,
     );
     this.files = new WorkerFileSystems(root, host);

@@ -4,6 +4,9 @@ import { decode } from "../../text/encodings.ts";
 import { type Dialect, endsInsideQuotes } from "./dialect.ts";
 import type { CsvSplit } from "./options.ts";
 
+const REMOTE_RECORD_BYTES = 8 * 2 ** 20;
+const LARGE_OBJECT_BYTES = 64 * 2 ** 20;
+
 /** An executor gets a file's splits in rising order, so a search can end where the last began. */
 let lastAnswer: { key: string; position: number; isInside: boolean } | undefined;
 
@@ -49,6 +52,18 @@ export function startsInsideQuotes(
   const isInside = (settled ?? (before.peek() === undefined && known.isInside)) !== isFlipped;
   if (key !== undefined) lastAnswer = { key, position, isInside };
   return isInside;
+}
+
+/**
+ * In a file without quotes, each split searches back as far as a record may be long. So that a large
+ * object is not downloaded many times over, its records have a lower limit by default.
+ */
+export function withRemoteLimit(split: CsvSplit): CsvSplit {
+  const { source, start, end, context } = split;
+  const isCut = source.size > LARGE_OBJECT_BYTES && (start > 0 || end < source.size);
+  if (!source.readAhead || !isCut || context.isRecordLimitSet) return split;
+  const maxRecordBytes = Math.min(context.maxRecordBytes, REMOTE_RECORD_BYTES);
+  return { ...split, context: { ...context, maxRecordBytes } };
 }
 
 /** Walks from `position` back to `floor`. */

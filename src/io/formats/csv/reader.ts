@@ -10,7 +10,7 @@ import { Lines } from "../../text/lines.ts";
 import { type Header, readHeader } from "./header.ts";
 import { NonDataRows } from "./non-data-rows.ts";
 import type { CsvSplit } from "./options.ts";
-import { startsInsideQuotes } from "./quote-state.ts";
+import { startsInsideQuotes, withRemoteLimit } from "./quote-state.ts";
 import { scanOfRows } from "./regular-rows.ts";
 import { Rows, rowsAfter } from "./rows.ts";
 import { isBlank } from "./sample.ts";
@@ -18,7 +18,8 @@ import { TypedColumns } from "./schema.ts";
 import { checkStrayQuotes } from "./stray-quotes.ts";
 
 /** Reads the rows that start in a split, by the same rule as `Lines`. */
-export function openCsv(split: CsvSplit): RecordReader {
+export function openCsv(given: CsvSplit): RecordReader {
+  const split = withRemoteLimit(given);
   const header = readHeader(split);
   if (header === undefined) {
     const { name: file } = split.source;
