@@ -175,7 +175,8 @@ class Walk {
     const { salt, spell } = this.prints.options;
     if (typeof slot === "string") {
       if (this.callSites.has(slot)) return void this.values.add("call site");
-      this.notePath((slot = spell(slot, name)));
+      this.notePath(slot);
+      slot = spell(slot, name);
     }
     // Bytes may be many, and are hashed only once.
     const value = slot instanceof Uint8Array ? { bytes: digestOf(salt, slot) } : slot;

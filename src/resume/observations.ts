@@ -11,7 +11,7 @@ type Kind = Observation["kind"];
 type Variables = Readonly<Record<string, string | undefined>>;
 
 /** Stands for the folder of added files, which is another in each run. */
-const ADDED = "<added files>";
+export const ADDED = "<added files>";
 /** A larger file counts as changed whenever its times do. */
 const MOST_HASHED_BYTES = 16 << 20;
 /** A file that changed this recently may change again and keep its times. */

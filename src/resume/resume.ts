@@ -18,6 +18,7 @@ import { ResumeFolder } from "./folder.ts";
 import { Keeper } from "./keeper.ts";
 import { Layouts } from "./layouts.ts";
 import { ResumeMessages } from "./messages.ts";
+import { ADDED } from "./observations.ts";
 import { Origins } from "./origins.ts";
 import { Packages } from "./packages.ts";
 import { finishedMark } from "./paths.ts";
@@ -72,7 +73,8 @@ export class Resume {
     this.codeOptions = {
       salt,
       scripts,
-      spell: (text) => text,
+      // The driver may have found an added file for a task, whose read of it is traced.
+      spell: (text) => text.replaceAll(host.addedFiles, ADDED),
       broadcast(id) {
         const blocks = host.publishedBlocks({ kind: "broadcast", id }, 0);
         return blocks && decodeRecords<Code>(blocks, classes)[0];
@@ -134,7 +136,8 @@ export class Resume {
   lastingFingerprint(code: Code, rootIndex = 0): string {
     const { bus, settings } = this.environment;
     const variables = { ...process.env, ...settings.executorEnv };
-    const spell = withoutSecrets(bus.secrets, variables);
+    const hide = withoutSecrets(bus.secrets, variables);
+    const spell: typeof hide = (text, name) => hide(this.codeOptions.spell(text, name), name);
     const graph = decodeGraph(code.bytes);
     const prints = new CodeFingerprints({ ...this.codeOptions, spell });
     const { roots, uses } = prints.of(graph, [graph.roots[rootIndex]]);

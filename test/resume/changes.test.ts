@@ -68,6 +68,11 @@ const CASES: Record<string, Case> = {
     f: "() => readFileSync(SparkFiles.get('added.txt'), 'utf8')",
     files: text("added.txt"),
   },
+  "an added file that the driver has found": {
+    top: () => "sc.addFile('found.txt'); const found = SparkFiles.get('found.txt');",
+    f: "() => readFileSync(found, 'utf8')",
+    files: text("found.txt"),
+  },
   "a named variable": { f: "() => process.env.NAMED", env: (v) => ({ NAMED: v }) },
   "a variable with a computed name": {
     top: () => "const { env } = process, names = ['COMPUTED'];",
