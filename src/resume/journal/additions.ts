@@ -1,49 +1,59 @@
 /** Notes what each call adds to accumulators, so that a journalled result can add the same. */
-import type { AnyAccumulator } from "../../task/accumulators.ts";
+import {
+  type AnyAccumulator,
+  CollectionAccumulator,
+  DoubleAccumulator,
+  LongAccumulator,
+} from "../../task/accumulators.ts";
 import { currentScope } from "../../task/call-scope.ts";
 
-/** The methods that change nothing, or that only vonk calls. */
+type Method = (this: AnyAccumulator, ...args: unknown[]) => unknown;
+
+/** The methods that change nothing, or that only vonk calls. A user's class may add in any other. */
 const UNWATCHED = new Set(["constructor", "isZero", "copy", "copyAndReset", "reset", "toJSON"]);
 
-const watched = new WeakSet<AnyAccumulator>();
+/** Always watched, since a broadcast may hold one that the function does not name. */
+const BUILT_IN = [LongAccumulator, DoubleAccumulator, CollectionAccumulator];
+
+const wrappers = new WeakSet<Method>();
 /** One method may call another, and only the outer one is to be repeated. */
 let depth = 0;
 
-/** Returns the function that ends it, which must run before the accumulator is sent to the driver. */
-export function watchAdditions(accumulator: AnyAccumulator): () => void {
-  if (watched.has(accumulator)) return () => {};
-  watched.add(accumulator);
-  const names = methodsOf(accumulator);
-  for (const name of names) {
-    const method = Reflect.get(accumulator, name) as (...args: unknown[]) => unknown;
-    const value = (...args: unknown[]): unknown => {
-      const notes = depth === 0 ? currentScope()?.notes : undefined;
-      depth++;
-      try {
-        const result = method.apply(accumulator, args);
-        notes?.added(accumulator, name, args);
-        return result;
-      } finally {
-        depth--;
-      }
-    };
-    Object.defineProperty(accumulator, name, { value, configurable: true });
+/**
+ * Returns the function that ends it. It wraps the methods of the class, since an instance with
+ * methods of its own could not be sent to the driver.
+ */
+export function watchAdditions(accumulators: readonly AnyAccumulator[]): () => void {
+  const wrapped: [prototype: object, name: string, method: Method][] = [];
+  const links = new Set<object>(BUILT_IN.map(({ prototype }) => prototype));
+  for (const accumulator of accumulators) links.add(Object.getPrototypeOf(accumulator));
+  for (const link of links) {
+    const parent: object = Object.getPrototypeOf(link);
+    if (parent !== Object.prototype) links.add(parent);
+    for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(link))) {
+      if (typeof value !== "function" || UNWATCHED.has(name) || wrappers.has(value)) continue;
+      wrapped.push([link, name, value]);
+      Reflect.set(link, name, noting(name, value));
+    }
   }
   return () => {
-    for (const name of names) Reflect.deleteProperty(accumulator, name);
-    watched.delete(accumulator);
+    for (const [prototype, name, method] of wrapped) Reflect.set(prototype, name, method);
   };
 }
 
-/** A class of the user's may have more ways to add than `add`. */
-function methodsOf(accumulator: object): Set<string> {
-  const names = new Set<string>();
-  let link: object = Object.getPrototypeOf(accumulator);
-  for (; link !== Object.prototype; link = Object.getPrototypeOf(link)) {
-    for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(link))) {
-      const isInherited = typeof value === "function" && !Object.hasOwn(accumulator, name);
-      if (isInherited && !UNWATCHED.has(name)) names.add(name);
+function noting(name: string, method: Method): Method {
+  const wrapper: Method = function (...args) {
+    // An accumulator that the function has made itself has no id, and never reaches the driver.
+    if (this.id === undefined) return method.apply(this, args);
+    const notes = depth++ === 0 ? currentScope()?.notes : undefined;
+    try {
+      const result = method.apply(this, args);
+      notes?.added(this, name, args);
+      return result;
+    } finally {
+      depth--;
     }
-  }
-  return names;
+  };
+  wrappers.add(wrapper);
+  return wrapper;
 }

@@ -89,7 +89,7 @@ export class Journal {
     this.values = new JournalValues(host.classes, plan.classes);
     this.writer = new SegmentWriter(join(plan.folder, this.segment));
     this.stored = new StoredResults(plan.folder, (read) => host.resume.stillHolds(read));
-    for (const accumulator of host.accumulators) host.onClose(watchAdditions(accumulator));
+    host.onClose(watchAdditions(host.accumulators));
     host.onClose(() => this.close());
     const currentItem = (): Item | undefined => {
       const item = currentScope()?.notes as Item | undefined;

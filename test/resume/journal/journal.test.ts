@@ -15,7 +15,7 @@ describe("the journal of mapAsync", () => {
   /** `get` gives its record with the server's answer, which differs for each call. */
   const jobOf = (body: string) => `
     import * as fs from "node:fs";
-    import { defineJob, perExecutor, TaskContext } from "vonk";
+    import { CollectionAccumulator, defineJob, perExecutor, TaskContext } from "vonk";
     async function get(record) {
       const headers = { authorization: process.env.API_TOKEN ?? "" };
       const response = await fetch("${server.url}" + record, { headers });
@@ -135,19 +135,25 @@ describe("the journal of mapAsync", () => {
   it("restores classes and accumulators, whatever changes the records and results", async () => {
     const body = (before: string, partitions: number) => `${before}
       class Answer { #text; constructor(text) { this.#text = text; } get text() { return this.#text; } }
-      const [calls, seen] = [sc.longAccumulator(), sc.collectionAccumulator()];
+      class Seen extends CollectionAccumulator {
+        addBoth(id) { this.add(id); this.add(-id); }
+        copy() { const copy = new Seen(); copy.merge(this); return copy; }
+      }
+      const [calls, seen] = [sc.longAccumulator(), new Seen()];
+      sc.register(seen);
       const texts = await sc.parallelize([{ id: 1 }, { id: 2 }, { id: 3 }], ${partitions})
         .mapAsync(async (row) => {
           calls.add(2);
           row.answer = new Answer(await get(row.id));
-          seen.add(row.id);
+          seen.addBoth(row.id);
           return row;
         })
+        .cache()
         .map((row) => (calls.add(10), row.id += 100, [row.id, row.answer.text, row.answer instanceof Answer]))
         .collect();
       return [texts, calls.value, seen.value.sort()];`;
     const first = await run(body("", 1));
-    expect(first.answer.slice(1)).to.eql([36, [1, 2, 3]]);
+    expect(first.answer.slice(1)).to.eql([36, [-1, -2, -3, 1, 2, 3]]);
     const other = "class Other {} sc.longAccumulator(); sc.broadcast(new Other());";
     expect(await run(body(other, 2))).to.deep.include({ answer: first.answer, called: [] });
   });
