@@ -115,6 +115,7 @@ describe("the manual's TypeScript", () => {
       { then: "return years", prints: ["2025"] },
       { args: ["1.9", "1.10"], prints: ["1.10"] },
       { files: { "dates.txt": "a\n\nb\n\n" }, then: "return blank.value", prints: ["2"] },
+      { then: "return scores", prints: ["25"] },
       { prints: ["4950"] },
     ],
   };
