@@ -125,6 +125,26 @@ describe("saving to S3", () => {
     await expectTidy(folder);
   });
 
+  it("saves and reads many small partitions without a round trip for each", async () => {
+    const folder = await newFolder();
+    // The last row's type has every part read back and rewritten.
+    const rows = sc.range(0, 200, 1, 1).map((key) => ({ key, value: key === 199 ? 0.5 : 1 }));
+    const [, saving] = await under({}, () =>
+      rows.saveAsParquet(folder.uri, { partitionBy: ["key"] }),
+    );
+    expect(saving.filter(({ line }) => line.includes("partNumber")).length).to.be.below(40);
+    expect(await server.keys(folder.path)).to.have.length(201);
+    const [sum, reading] = await under({ delayMs: 30 }, () =>
+      sc
+        .parquet<any>(folder.uri)
+        .map((row) => row.value)
+        .sum(),
+    );
+    expect(sum).to.equal(199.5);
+    expect(reading.filter(({ beside }) => beside === 0).length).to.be.below(60);
+    await expectTidy(folder);
+  });
+
   it("refuses what exists, what is not a job's output, and a save without the right, before any work", async () => {
     const folder = await newFolder({ "thesis.txt": "mine" });
     expect((await failure(save(NEW, folder, { overwrite: false }))).message).to.include(

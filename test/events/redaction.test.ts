@@ -37,7 +37,7 @@ describe("cutting secrets out of text", () => {
     "'madeUpLine0123\\n' +": "'#\\n' +",
     "wrong password made-up-pw": "wrong password #",
     "redis://:pw@h and s3a://id:a/b@c@bucket/x": "redis://:#@h and s3a://id:#@bucket/x",
-    "https://h/f?X-Amz-Signature=abc&x=1": "https://h/f?X-Amz-Signature=#&x=1",
+    "https://h/f?id=a&X-Amz-Signature=abc and https://h/g?x=1": "https://h/f?# and https://h/g?x=1",
     "Authorization: Bearer made.up.0123456789": "Authorization: Bearer #",
   };
   for (const [text, expected] of Object.entries(cases)) {

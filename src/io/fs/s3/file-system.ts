@@ -26,6 +26,18 @@ const MOST_LISTINGS = 8;
 /** A staged file's path has the folder that its name is relative to, and the id of its save. */
 const STAGED = /^(.*)\/_vonk-([\da-f-]{36})\.(staging|single)\//s;
 const ID_TAIL = -12;
+/**
+ * A task waits two round trips for each upload. So once it has made many files, it hands small ones
+ * to the driver, which stores them side by side at the commit.
+ */
+const INLINING = { afterFiles: 16, fileBytes: 64 * 1024, totalBytes: 8 * 2 ** 20 };
+
+interface Created {
+  readonly id: string;
+  readonly names: Set<string>;
+  inlinedBytes: number;
+  latest?: Upload;
+}
 
 /** S3 and the stores that speak its protocol. A folder is a prefix of keys. */
 export class S3FileSystem implements FileSystem {
@@ -34,8 +46,8 @@ export class S3FileSystem implements FileSystem {
   readonly client: S3Client;
   private readonly expected: ExpectedFiles;
   private listing: BucketListing | undefined;
-  /** The names of the files that this process has created for the latest save. */
-  private created = { id: "", names: new Set<string>() };
+  /** What this process has created for the latest save. */
+  private created: Created = { id: "", names: new Set(), inlinedBytes: 0 };
 
   constructor(private readonly settings: () => S3Settings) {
     this.client = new S3Client(settings);
@@ -90,6 +102,7 @@ export class S3FileSystem implements FileSystem {
   stat(path: string): PathStatus | undefined {
     const receipt = receiptOf(path);
     if (receipt === undefined) return this.whileListing([path], (listing) => listing.stat(path));
+    if (receipt.content !== undefined) return { kind: "file", ...inlineFile(receipt.content).stat() };
     const doing = `read ${receipt.path}`;
     complete(this.client, [receipt], doing);
     return {
@@ -104,9 +117,11 @@ export class S3FileSystem implements FileSystem {
   }
 
   open(path: string, name: string, listed?: ListedFile): RawFile {
+    const receipt = receiptOf(path);
+    if (receipt?.content !== undefined) return inlineFile(receipt.content);
     const status = listed ?? this.stat(path);
     if (status === undefined) throw changedError(name);
-    return this.expected.open(listed ?? { path, ...status }, receiptOf(path)?.path ?? name);
+    return this.expected.open(listed ?? { path, ...status }, receipt?.path ?? name);
   }
 
   readAhead(ranges: readonly ExpectedRange[], part: FilePart): () => void {
@@ -118,18 +133,30 @@ export class S3FileSystem implements FileSystem {
     const [, folder, id, kind] = STAGED.exec(path) ?? [];
     if (name === undefined || id === undefined) return new Upload(this.client, path, doing);
     if (kind === "single") return new Upload(this.client, inside(folder, name), doing, name);
-    if (this.created.id !== id) this.created = { id, names: new Set() };
+    if (this.created.id !== id) this.created = { id, names: new Set(), inlinedBytes: 0 };
     // Two files of one name may both be read back.
     const own = this.created.names.has(name)
       ? id.slice(0, ID_TAIL) + crypto.randomUUID().slice(ID_TAIL)
       : id;
     this.created.names.add(name);
-    return new Upload(this.client, inside(folder, nameWithId(name, own)), doing, name);
+    const { created } = this;
+    created.inlinedBytes += created.latest?.inlinedBytes ?? 0;
+    const inlines =
+      created.names.size > INLINING.afterFiles && created.inlinedBytes < INLINING.totalBytes;
+    const destination = inside(folder, nameWithId(name, own));
+    return (created.latest = new Upload(
+      this.client,
+      destination,
+      doing,
+      name,
+      inlines ? INLINING.fileBytes : 0,
+    ));
   }
 
   remove(handle: string): void {
     const { client } = this;
     const receipt = receiptOf(handle);
+    if (receipt?.content !== undefined) return;
     const { path = handle, uploadId } = receipt ?? {};
     const doing = `remove ${path}`;
     if (uploadId !== undefined) finishAll([client.abortUpload({ path, uploadId })], doing);
@@ -151,4 +178,13 @@ export class S3FileSystem implements FileSystem {
     for (const save of savesAround(this.client, path, `read ${path}`))
       orElse(false, () => save.endIfAbandoned());
   }
+}
+
+function inlineFile(content: string): RawFile {
+  const bytes = Buffer.from(content, "base64");
+  return {
+    read: (target, position) => bytes.subarray(position).copy(target),
+    stat: () => ({ size: bytes.length, modified: 0 }),
+    close() {},
+  };
 }

@@ -13,6 +13,7 @@ const PARTS_OF_ONE_SIZE = 2000;
 const MOST_BYTES_UNDER_WAY = 3 * FIRST_PART_BYTES;
 /** Tells whether an object is the one that an upload made. */
 const TAG_HEADER = "x-amz-meta-vonk-upload";
+const TYPE = { "content-type": "binary/octet-stream" };
 const HANDLE = /^(.*)#upload=([\w-]+)$/s;
 
 /** All that another process needs to complete an upload. */
@@ -21,9 +22,10 @@ export interface Receipt {
   /** The name in the output that the file was created for. */
   readonly name: string | undefined;
   readonly tag: string;
-  /** An empty file has none. */
-  readonly uploadId: string | undefined;
+  readonly uploadId?: string;
   readonly etags: readonly string[];
+  /** In Base64, for a file that is too small to be worth an upload. */
+  readonly content?: string;
 }
 
 /** The receipt that the path of a closed sink stands for. Undefined for an ordinary path. */
@@ -55,32 +57,40 @@ export class Upload implements FileSink {
     private readonly destination: string,
     private readonly doing: string,
     private readonly name?: string,
+    /** A file of up to this size goes into its receipt. */
+    private readonly inlineBytes = 0,
   ) {}
 
   write(bytes: Uint8Array): void {
     for (let at = 0; at < bytes.length;) {
-      if (this.name !== undefined) this.create();
       const doublings = Math.floor(this.parts.length / PARTS_OF_ONE_SIZE);
       this.buffer ??= takeBuffer(FIRST_PART_BYTES * 2 ** doublings);
       const piece = bytes.subarray(at, at + this.buffer.length - this.filled);
       copyInto(this.buffer, this.filled, piece);
       this.filled += piece.length;
       at += piece.length;
+      if (this.name !== undefined && this.filled > this.inlineBytes) this.create();
       if (this.filled === this.buffer.length) this.sendPart();
     }
+  }
+
+  get inlinedBytes(): number {
+    return this.creation === undefined ? this.filled : 0;
   }
 
   close(): void {
     if (this.hasEnded) return;
     const { client, destination: path, doing, name, tag } = this;
     try {
-      if (name === undefined && this.parts.length === 0) {
-        const body = this.buffer?.subarray(0, this.filled) ?? "";
-        client.send(path, { method: "PUT", body }).result(doing);
+      if (this.creation === undefined) {
+        const body = this.buffer?.subarray(0, this.filled) ?? Buffer.alloc(0);
+        if (name === undefined)
+          client.send(path, { method: "PUT", headers: TYPE, body }).result(doing);
+        else this.path = handleOf({ path, name, tag, etags: [], content: body.toString("base64") });
       } else {
         if (this.filled > 0) this.sendPart();
         const etags = this.parts.map((part) => part.result(doing).headers.etag!);
-        const receipt = { path, name, tag, uploadId: this.creation && this.uploadId(), etags };
+        const receipt = { path, name, tag, uploadId: this.uploadId(), etags };
         if (name === undefined) complete(client, [receipt], doing);
         else this.path = handleOf(receipt);
       }
@@ -110,7 +120,7 @@ export class Upload implements FileSink {
   }
 
   private create(): Transfer<Reply> {
-    const headers = { [TAG_HEADER]: this.tag, "content-type": "binary/octet-stream" };
+    const headers = { ...TYPE, [TAG_HEADER]: this.tag };
     const request = { method: "POST", query: { uploads: "" }, headers, body: "" } as const;
     return (this.creation ??= this.client.send(this.destination, request));
   }
@@ -146,12 +156,12 @@ export function complete(
   doing: string,
   conditions: Readonly<Record<string, string>> = {},
 ): void {
-  const transfers = receipts.map(({ path, tag, uploadId, etags }) => {
+  const transfers = receipts.map(({ path, tag, uploadId, etags, content }) => {
     if (uploadId === undefined) {
       return client.send(path, {
         method: "PUT",
-        headers: { ...conditions, [TAG_HEADER]: tag },
-        body: "",
+        headers: { ...conditions, ...TYPE, [TAG_HEADER]: tag },
+        body: Uint8Array.from(Buffer.from(content!, "base64")),
       });
     }
     const parts = etags.map(
