@@ -102,7 +102,8 @@ export class S3FileSystem implements FileSystem {
   stat(path: string): PathStatus | undefined {
     const receipt = receiptOf(path);
     if (receipt === undefined) return this.whileListing([path], (listing) => listing.stat(path));
-    if (receipt.content !== undefined) return { kind: "file", ...inlineFile(receipt.content).stat() };
+    if (receipt.content !== undefined)
+      return { kind: "file", ...inlineFile(receipt.content).stat() };
     const doing = `read ${receipt.path}`;
     complete(this.client, [receipt], doing);
     return {
