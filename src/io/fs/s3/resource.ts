@@ -114,7 +114,7 @@ export class S3Resource implements Resource {
       headers["content-length"] = String(Buffer.byteLength(body));
     }
     const { timeoutMs } = request.isHurried ? HURRIED : this.patience;
-    return { origin, path, method, headers, body, timeoutMs };
+    return { origin, path, method, headers, body, timeoutMs, caFile: process.env.AWS_CA_BUNDLE };
   }
 
   /** `credentials` is null for a request that had none. */

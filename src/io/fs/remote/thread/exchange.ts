@@ -3,6 +3,8 @@ import { readFileSync } from "node:fs";
 import http, { type IncomingMessage } from "node:http";
 import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { SecureContext } from "node:tls";
+import { orElse } from "../../errors.ts";
 import type { Failure, Request } from "../requests.ts";
 
 const require = createRequire(import.meta.url);
@@ -56,31 +58,37 @@ export interface Exchange {
   readonly method: string;
   readonly headers: Readonly<Record<string, string>>;
   readonly body?: string | Uint8Array;
+  /** Has further certificates to trust. */
+  readonly caFile?: string;
   readonly timeoutMs: number;
 }
 
 const agents = new Map<string, http.Agent>();
 const knownServers = new Set<string>();
 
-function agentFor(protocol: string): http.Agent {
-  const bundle = protocol === "https:" ? process.env.AWS_CA_BUNDLE : undefined;
-  const key = `${protocol}${bundle}`;
+function agentFor(protocol: string, caFile: string | undefined): http.Agent {
+  const key = `${protocol}${caFile}`;
   if (!agents.has(key)) {
-    const { Agent } = protocol === "https:" ? (require("node:https") as typeof http) : http;
-    const ca = bundle && [...require("node:tls").rootCertificates, readFileSync(bundle)];
-    agents.set(
-      key,
-      new Agent({ keepAlive: true, maxSockets: MOST_CONNECTIONS, ...(ca && { ca }) }),
-    );
+    const isSecure = protocol === "https:";
+    const { Agent } = isSecure ? (require("node:https") as typeof http) : http;
+    const trust = isSecure && caFile ? { secureContext: contextTrusting(caFile) } : {};
+    agents.set(key, new Agent({ keepAlive: true, maxSockets: MOST_CONNECTIONS, ...trust }));
   }
   return agents.get(key)!;
+}
+
+/** Naming any certificates replaces Node's own, so those are named too. */
+function contextTrusting(caFile: string): SecureContext {
+  const tls = require("node:tls") as typeof import("node:tls");
+  const extra = orElse([], () => [readFileSync(process.env.NODE_EXTRA_CA_CERTS!)]);
+  return tls.createSecureContext({ ca: [...tls.rootCertificates, ...extra, readFileSync(caFile)] });
 }
 
 export function exchange(given: Exchange, signal: AbortSignal): Promise<IncomingMessage> {
   const { origin, path, method, headers, body, timeoutMs: timeout } = given;
   const { protocol, host, port } = origin;
   const hostname = origin.hostname.replace(/^\[|\]$/g, "");
-  const agent = agentFor(protocol);
+  const agent = agentFor(protocol, given.caFile);
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     let response: IncomingMessage | undefined;
