@@ -118,6 +118,6 @@ export class Origins {
 /** A file that is as it was left is not read: each block is checked when a task reads it. */
 export function linkIntact(kept: KeptBlocks, path: string): boolean {
   if (kept.bytes === 0) return true;
-  if (stampOf(kept.path) !== kept.stamp && !areIntact(kept)) return false;
+  if (stampOf(kept.path, "mtimeMs") !== kept.stamp && !areIntact(kept)) return false;
   return orElse(false, () => (linkOrCopy(kept.path, path), true));
 }

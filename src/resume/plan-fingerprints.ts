@@ -35,10 +35,11 @@ export interface NodePrint {
 const OF_ONE_LISTING = new Set(["listedAt", "fingerprint", "url"]);
 
 /** The operators that never look at their partition's index. Any other is taken to. */
-const UNINDEXED = new Set(
+export const UNINDEXED = new Set(
   (
-    "constant inColumnOrder hasKey keyInRange withIndex batch foreach pipe mapPartitions " +
-    "foreachPartition runJob count gather countEachKey extremes sum moments histogram sketch"
+    "constant inColumnOrder hasKey keyInRange batch foreach pipe mapPartitions " +
+    "foreachPartition runJob count gather countEachKey extremes sum moments histogram sketch " +
+    "asDoubles"
   ).split(" "),
 );
 

@@ -1,5 +1,5 @@
 /** The executor's side of `--resume`: notes all that the driver needs to keep one task's work. */
-import { unlinkSync } from "node:fs";
+import { chmodSync, unlinkSync } from "node:fs";
 import { join, sep } from "node:path";
 import { crc32 } from "node:zlib";
 import type { Executor } from "../executor/executor.ts";
@@ -217,7 +217,7 @@ class Recording<Location> {
     const path = join(this.data, newFileName());
     return tryWrite(notes, () => {
       if (written.bytes > 0) linkOrCopy(written.path, path);
-      return { ...written, path, stamp: stampOf(path) };
+      return { ...written, path, stamp: stampOf(path, "mtimeMs") };
     });
   }
 
@@ -236,6 +236,7 @@ class Recording<Location> {
     const openSink: FileSystems["openSink"] = (wanted, doing) => {
       const path = wanted.startsWith(this.data + sep) ? wanted : join(this.data, newFileName());
       const sink = systems.openSink(path, doing);
+      orElse(undefined, () => chmodSync(path, 0o600));
       const file = { path, checksum: 0, stamp: undefined };
       this.open.at(-1)!.files.push(file);
       const write = (bytes: Uint8Array): void => {

@@ -106,7 +106,7 @@ export class Resume {
       }
     }
     const shared = { host, folder, entries, prints, units, origins, places, pruning };
-    const services: Services = { ...shared, classes, bus, tryWrite };
+    const services: Services = { ...shared, unread: [], classes, bus, tryWrite };
     this.finder = new Finder(services);
     this.keeper = new Keeper(services, this.finder);
     this.layouts = new Layouts(services);

@@ -1,9 +1,9 @@
 /** Remembers what a job has committed to each output path, so that a later run knows its own files. */
-import { existsSync, renameSync } from "node:fs";
+import { existsSync, renameSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { cached } from "../closure/analysis/values.ts";
 import { SparkException } from "../common/errors.ts";
-import { attempt } from "../io/fs/errors.ts";
+import { attempt, orElse } from "../io/fs/errors.ts";
 import type {
   OutputCommitter,
   OutputOptions,
@@ -15,7 +15,7 @@ import type { Plan } from "../plan/plan.ts";
 import type { Batch, Batches } from "./batches.ts";
 import { digestOf } from "./digest.ts";
 import type { Services } from "./services.ts";
-import { readValue, writeValue } from "./stored.ts";
+import { hasChecksum, readValue, writeValue } from "./stored.ts";
 
 /** It is stored before its files are published, so a kill may have cut it short. */
 interface Commit {
@@ -105,6 +105,7 @@ export class Saves {
       history.current.add(done);
       return undefined;
     }
+    this.checkUnread(save.site);
     const result = await committer.commit(parts, save.rewrite, {
       replacing: replaced.map(({ receipt }) => receipt),
       beforePublish(receipt) {
@@ -172,6 +173,16 @@ export class Saves {
         );
     }
     return { batch, repeated };
+  }
+
+  /** A disk can damage a file and leave its times alone. That must not reach the output. */
+  private checkUnread(site: string): void {
+    const damaged = this.services.unread.splice(0).filter((file) => !hasChecksum(file));
+    for (const { path } of damaged) orElse(undefined, () => unlinkSync(path));
+    if (damaged.length === 0) return;
+    throw new SparkException(
+      `${site}: The kept file ${damaged[0].path} is damaged. Run the job again, to compute it anew.`,
+    );
   }
 
   private historyOf(target: string): History {

@@ -9,6 +9,7 @@ import type { Origins, RunFiles } from "./origins.ts";
 import type { Places } from "./places.ts";
 import type { PlanFingerprints } from "./plan-fingerprints.ts";
 import type { Pruning } from "./pruning.ts";
+import type { KeptFile } from "./stored.ts";
 import type { Units } from "./units.ts";
 
 /** What `--resume` needs of the backend that runs the tasks. */
@@ -37,6 +38,8 @@ export interface Services {
   readonly origins: Origins;
   readonly places: Places;
   readonly pruning: Pruning;
+  /** The reused files of saves that have been checked only by their stamps. */
+  readonly unread: KeptFile[];
   readonly classes: RecordClasses;
   readonly bus: ListenerBus;
   /** Runs a write to the folder. If that fails it warns and gives false: the job can go on. */

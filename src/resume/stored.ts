@@ -36,11 +36,11 @@ export interface KeptFile {
   readonly stamp: string | undefined;
 }
 
-/** While it stays the same, a kept file is not read to check it. */
-export function stampOf(path: string): string | undefined {
+/** While it stays the same, a kept file is not read to check it. A hard link alters `ctimeMs`. */
+export function stampOf(path: string, time: "ctimeMs" | "mtimeMs" = "ctimeMs"): string | undefined {
   return orElse(undefined, () => {
-    const { size, mtimeMs } = statSync(path);
-    return `${size} ${mtimeMs}`;
+    const stats = statSync(path);
+    return `${stats.size} ${stats[time]}`;
   });
 }
 

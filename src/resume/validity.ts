@@ -28,12 +28,14 @@ export class Validity {
   private readonly traces = new Map<string, string | undefined>();
   private readonly observer: Observer;
   private readonly folder: Services["folder"];
+  private readonly unread: Services["unread"];
 
   constructor(
     private readonly stage: Stage,
-    { folder, host, prints }: Services,
+    { folder, host, prints, unread }: Services,
   ) {
     this.folder = folder;
+    this.unread = unread;
     this.observer = new Observer({
       salt: folder.salt,
       addedFiles: host.addedFiles,
@@ -52,8 +54,10 @@ export class Validity {
       const change = cached(this.traces, name, () => this.changeIn(name));
       if (change !== undefined) return change;
     }
-    const areWhole = entry.files.every((it) => stampOf(it.path) === it.stamp || hasChecksum(it));
-    return areWhole ? undefined : DAMAGED;
+    const touched = new Set(entry.files.filter((it) => stampOf(it.path) !== it.stamp));
+    if (![...touched].every(hasChecksum)) return DAMAGED;
+    for (const file of entry.files) if (!touched.has(file)) this.unread.push(file);
+    return undefined;
   }
 
   private changeIn(name: string): string | undefined {

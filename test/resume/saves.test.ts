@@ -16,6 +16,9 @@ describe("a resumed save", () => {
     const job = (sc) => sc.textFile(input).saveAsTextFile(out);
     await resumed(dir, job);
     const { ino } = statSync(out);
+    const modesIn = (folder) => new Set(filesUnder(folder).map((it) => statSync(it).mode & 0o777));
+    expect(modesIn(out)).to.deep.equal(modesIn(input));
+    expect([...modesIn(join(dir, "resume"))]).to.deep.equal([0o600]);
     await resumed(dir, job);
     expect(statSync(out).ino).to.equal(ino);
     rmSync(out, { recursive: true });

@@ -90,10 +90,10 @@ export class LocalFileSystem implements FileSystem {
     for (const name of orElse([], () => readdirSync(dirname(path)))) {
       const other = join(dirname(path), name);
       if (name.length !== basename(path).length || other === path) continue;
-      forEachOwnedFolder(other, OWNER_MARK, (_, owner) => owner === "ended" && removeTree(other));
+      forEachOwnedFolder(other, OWNER_MARK, (_, owner) => owner === "ended" && removeMarked(other));
     }
     return () => {
-      this.remove(path);
+      attempt(`remove ${path}`, () => unlessLocked(() => removeMarked(path)));
       disown(mark);
     };
   }
@@ -105,6 +105,13 @@ export class LocalFileSystem implements FileSystem {
   restore(path: string): void {
     restoreLocal(path);
   }
+}
+
+/** The mark goes last, so that a later run can finish the work if this one is killed. */
+function removeMarked(folder: string): void {
+  for (const name of orElse([], () => readdirSync(folder)))
+    if (!name.startsWith(OWNER_MARK)) removeTree(join(folder, name));
+  removeTree(folder);
 }
 
 function kindOf(path: string, stats: Stats): PathStatus["kind"] {

@@ -1,5 +1,5 @@
 // Writes the files of a save into its staging folder, in a task or in the driver.
-import { constants, copyFileSync } from "node:fs";
+import { chmodSync, constants, copyFileSync, statSync, writeFileSync } from "node:fs";
 import { crc32 } from "node:zlib";
 import { SparkException } from "../../common/errors.ts";
 import { type ByteSink, copyBytes } from "../bytes/bytes.ts";
@@ -54,7 +54,11 @@ export class FileWriter {
   copy(segment: WrittenSegment, name?: string): WrittenSegment {
     if (!hasScheme(segment.path) && !hasScheme(this.spec.staging) && !hasScheme(this.spec.target)) {
       const path = inside(this.spec.staging, stagedName("copy"));
+      // A kept file is private, and its copy gets the mode that a new file has here.
+      writeFileSync(path, "");
+      const { mode } = statSync(path);
       copyFileSync(segment.path, path, constants.COPYFILE_FICLONE);
+      chmodSync(path, mode);
       return { ...segment, path, isKept: false };
     }
     const file = this.startFile(name);
