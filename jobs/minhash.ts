@@ -4,11 +4,12 @@ const SHINGLE_WORDS = 5;
 const BANDS = 20;
 const BAND_SIZE = 6;
 
+/** Chinese and Japanese have no spaces, so each of their signs counts as a word. */
+const SIGN = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]`;
+const WORD = new RegExp(String.raw`${SIGN}|(?:(?!${SIGN})[\p{L}\p{M}\p{N}])+`, "gu");
+
 export function wordsOf(text: string): string[] {
-  return (
-    text.toLowerCase().match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{M}\p{N}]+/gu) ??
-    []
-  );
+  return text.toLowerCase().match(WORD) ?? [];
 }
 
 export function signatureOf(text: string): Int32Array {

@@ -1,14 +1,12 @@
 /** Tells reports, event logs and the UI that the driver fails, which no job's events say. */
-import { types } from "node:util";
 import { userFrames } from "../closure/analysis/frames.ts";
+import { isError, withCauses } from "../common/causes.ts";
 import { describe } from "../common/describe.ts";
 import { SparkException } from "../common/errors.ts";
 import type { DriverFailure } from "../events/events.ts";
 import type { ListenerBus } from "../events/listener-bus.ts";
 import { storedMessageOf } from "../events/quoting.ts";
 import type { Secrets } from "../events/redaction.ts";
-
-const MOST_CAUSES = 8;
 
 /** The buses of the active contexts or, if there are none, of those that ended last. */
 const buses = new Set<ListenerBus>();
@@ -45,18 +43,16 @@ export function driverFailed(exitCode: number, ...cause: [error: unknown] | []):
 
 /** An error with its causes and the user's frames, and without secrets or the text of records. */
 export function storedErrorText(error: unknown, secrets: Secrets): string {
-  const chain = [error];
   const parts: string[] = [];
-  for (const link of chain) {
-    if (!(link instanceof Error || types.isNativeError(link))) {
-      parts.push(parts.length === 0 ? `${describe(link)} was thrown` : describe(link));
+  for (const link of withCauses(error)) {
+    if (!isError(link)) {
+      // A cause that is no error is often the record itself, so only stderr shows it.
+      if (parts.length === 0) parts.push(`${describe(link)} was thrown`);
       continue;
     }
     const message = String(link.message);
     const stored = storedMessageOf(link);
     if (stored !== undefined) secrets.withhold({ message, stored });
-    const causes = [link.cause, ...(link instanceof AggregateError ? link.errors : [])];
-    chain.push(...causes.filter((it) => it != null).slice(0, MOST_CAUSES + 1 - chain.length));
     const name = link instanceof SparkException ? [] : [link.name];
     const frames = userFrames(String(link.stack ?? ""))
       .map((frame) => frame.replace(/^\s+/, "    "))

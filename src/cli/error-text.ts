@@ -1,15 +1,15 @@
-import { inspect, types } from "node:util";
+import { inspect } from "node:util";
 import { SparkConf } from "../api/conf.ts";
 import { contextSecrets } from "../api/contexts.ts";
 import { userFrames } from "../closure/analysis/frames.ts";
 import { toPath } from "../closure/analysis/owners.ts";
 import { Secrets } from "../events/redaction.ts";
+import { isError, withCauses } from "../common/causes.ts";
 import { describe } from "../common/describe.ts";
 import { SparkException } from "../common/errors.ts";
 import { type TaskError, taskErrorOf } from "../common/job-failure.ts";
 import { UsageError } from "./exit.ts";
 
-const MAX_CAUSES = 5;
 const FRAME =
   /^ +at (?:async )?(?:(?<name>.*?) \()?(?<file>.+?):(?<row>\d+)(?::(?<column>\d+))?\)?$/;
 
@@ -38,15 +38,20 @@ function describeError(error: unknown): string {
   if (isVerbose) return [inspect(error), taskErrorOf(error)?.culprit ?? []].flat().join("\n");
   let text = "";
   let ending = "";
-  const chain = [error];
-  for (const link of chain) {
+  const shownByJobs = new Set<unknown>();
+  for (const link of withCauses(error)) {
+    if (shownByJobs.has(link)) continue;
     if (!isError(link)) {
       text += text === "" ? `${describe(link)} was thrown` : `\nCaused by: ${describe(link)}`;
       continue;
     }
-    // A failed task's error is quoted in its SparkException, frames and all.
-    if (text !== "" && link.message !== "" && text.includes(link.message)) continue;
     const inTask = taskErrorOf(link);
+    if (inTask) shownByJobs.add(link.cause);
+    // An error often repeats the message of its cause.
+    if (text !== "" && link.message !== "" && text.includes(link.message)) {
+      text += culpritLines(inTask);
+      continue;
+    }
     const own = inTask ? taskErrorText(inTask) : headline(link).replace(/.+/g, plainFrame);
     text += (text === "" ? "" : "\nCaused by: ") + own;
     if (inTask) ending += `\n${abortText(link, inTask)}`;
@@ -55,16 +60,17 @@ function describeError(error: unknown): string {
       if (inTask) ending += `\n${frame}`;
       else text += `\n${frame}`;
     }
-    const causes = [link.cause, ...(link instanceof AggregateError ? link.errors : [])];
-    chain.push(...causes.filter((cause) => cause != null).slice(0, MAX_CAUSES + 1 - chain.length));
   }
   return text + ending;
 }
 
-function taskErrorText({ description, stack, culprit }: TaskError): string {
-  const head = description.replace(/^(Error|SparkException): (?=.)/, "");
-  const lines = `${head}\n${stack}`.replace(/.+/g, plainFrame);
-  return culprit === undefined ? lines : `${lines}\n${culprit.replace(/^/gm, "  ")}`;
+function taskErrorText(error: TaskError): string {
+  const head = error.description.replace(/^(Error|SparkException): (?=.)/, "");
+  return `${head}\n${error.stack}`.replace(/.+/g, plainFrame) + culpritLines(error);
+}
+
+function culpritLines(error: TaskError | undefined): string {
+  return error?.culprit === undefined ? "" : `\n${error.culprit.replace(/^/gm, "  ")}`;
 }
 
 /** Spark's own text, which ends with the task's error. That has been shown, so a long one is cut. */
@@ -84,12 +90,9 @@ function plainFrame(line: string): string {
   return `    at ${/^(|<anonymous>|default)$/.test(caller) ? place : `${caller} (${place})`}`;
 }
 
-function isError(value: unknown): value is Error {
-  return value instanceof Error || types.isNativeError(value);
-}
-
 function headline(error: Error): string {
   const showsName = !(error instanceof SparkException) && error.name !== "Error";
-  if (error.message === "") return error.name;
-  return showsName ? `${error.name}: ${error.message}` : error.message;
+  const message = String(error.message ?? "");
+  if (message === "") return String(error.name);
+  return showsName ? `${error.name}: ${message}` : message;
 }

@@ -9,7 +9,7 @@ import { tsconfigProblem } from "./loader/tsconfig-paths.ts";
 import { adviceOnMethod } from "./nearest-method.ts";
 
 export function hintAbout(error: unknown): string | undefined {
-  if (!(error instanceof Error)) return undefined;
+  if (!(error instanceof Error) || typeof error.message !== "string") return undefined;
   return aboutImport(error) ?? aboutContext(error) ?? aboutAwait(error) ?? aboutMethod(error);
 }
 
@@ -19,7 +19,7 @@ export function runningActions(): string[] {
 }
 
 function aboutImport({ message }: Error): string | undefined {
-  if (message.startsWith("Cannot find ") && tsconfigProblem()) return tsconfigProblem();
+  if (/^Cannot find (package|module) /.test(message) && tsconfigProblem()) return tsconfigProblem();
   if (/^Cannot find \w+ '[@~]\//.test(message))
     return "No file matches it under compilerOptions.paths in tsconfig.json.";
   const name = /^Cannot find (?:package|module) '((?:@[\w.-]+\/)?\w[\w.-]*)['/]/.exec(message)?.[1];

@@ -1,5 +1,5 @@
 /** The lines that show the record on which a task failed. They go to stderr only. */
-import { inspect } from "node:util";
+import { describe } from "../common/describe.ts";
 import type { Culprit } from "../records/culprit.ts";
 
 const MAX_LENGTH = 400;
@@ -13,12 +13,6 @@ export function culpritText({ record, origin, isLastRead }: Culprit): string {
 }
 
 function shortened(record: unknown): string {
-  const text = inspect(record, {
-    depth: 3,
-    breakLength: Infinity,
-    compact: true,
-    maxArrayLength: 12,
-    maxStringLength: typeof record === "string" ? MAX_LENGTH - 40 : 100,
-  });
-  return text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH)}…` : text;
+  const maxStringLength = typeof record === "string" ? MAX_LENGTH - 40 : 100;
+  return describe(record, { length: MAX_LENGTH, depth: 3, maxArrayLength: 12, maxStringLength });
 }

@@ -16,6 +16,7 @@ import type {
   ExecutorSettings,
   StageDescription,
   TaskDescription,
+  TaskFailure,
   TaskHost,
   TaskResult,
 } from "./task.ts";
@@ -99,8 +100,7 @@ export class Executor {
       const where = `partition ${description.partitionId} of ${callSite ?? ownCallSite}`;
       const final = task.finalFailure?.error === error ? task.finalFailure : undefined;
       const tried = final && final.attempts > 1 ? `, after ${final.attempts} attempts` : "";
-      const place = [where + tried, adviceOnPromise(error) ?? []].flat().join("\n");
-      const failure = describeFailure(blameDepth(error, stage), place, task.classes);
+      const failure = failureOf(error, where + tried, stage, task);
       return { kind: "ExceptionFailure", metrics, ...failure, isFinal: final !== undefined };
     } finally {
       this.cancellation = undefined;
@@ -127,6 +127,22 @@ export class Executor {
     const frames = userFrames(error instanceof Error ? (error.stack ?? "") : "");
     const text = `After its task had ended, code that it had started threw ${String(error)}. Put await before all that a task starts.`;
     if (this.strayErrors.length === 0) this.strayErrors.push([text, ...frames].join("\n"));
+  }
+}
+
+/** It must not throw, or the driver would wait for the task for ever. */
+function failureOf(
+  error: unknown,
+  where: string,
+  stage: StageDescription,
+  { classes }: RunningTask,
+): TaskFailure {
+  try {
+    const place = [where, adviceOnPromise(error) ?? []].flat().join("\n");
+    return describeFailure(blameDepth(error, stage), place, classes);
+  } catch (fault) {
+    const text = `The task failed, and reading its error or its record threw ${String(fault)}`;
+    return describeFailure(new Error(text), where, classes);
   }
 }
 

@@ -16,12 +16,13 @@ export function originIn(split: Split, count: number, reopen: Reopen, isAsRead: 
   return () => {
     const releases: (() => void)[] = [];
     const deadline = performance.now() + MOST_MS;
-    const { files, maxRecordBytes } = split.context;
+    const { files, maxRecordBytes, isRecordLimitSet } = split.context;
     const ignore = (): void => {};
     try {
       const [reader, records] = reopen({
         files,
         maxRecordBytes,
+        isRecordLimitSet,
         metrics: { bytesRead: 0, recordsRead: 0 },
         progress() {
           if (performance.now() > deadline) throw new Error("The search takes too long");

@@ -17,6 +17,8 @@ const LONGEST_TUPLE = 22;
 export interface FieldProfile {
   /** The partition that first has the field, and its place among that partition's fields. */
   first: readonly [number, number];
+  /** Whether it is a place in a tuple, and no object has a field of its name. */
+  isItem: boolean;
   readonly types: TypeProfile[];
   /** Null once the field has held a value that cannot be compared, such as a function. */
   sketch: Sketch | null;
@@ -38,13 +40,15 @@ export type ProfileEntry = [string, FieldProfile] | [null, number];
 export function profileFields({ partition }: OperatorContext): Summary<ProfileEntry[]> {
   const fields = new Map<string, FieldProfile>();
   let records = 0;
-  const add = (name: string, value: unknown): void => {
+  const add = (name: string, value: unknown, isItem = false): void => {
     let field = fields.get(name);
     if (field === undefined) {
       if (fields.size === MAX_FIELDS) throw new SparkException(TOO_MANY_FIELDS);
-      field = { first: [partition, fields.size], types: [], sketch: emptySketch(RELATIVE_SD) };
+      const sketch = emptySketch(RELATIVE_SD);
+      field = { first: [partition, fields.size], isItem, types: [], sketch };
       fields.set(name, field);
     }
+    field.isItem &&= isItem;
     if (value != null) addValue(field, value);
   };
   return {
@@ -52,7 +56,7 @@ export function profileFields({ partition }: OperatorContext): Summary<ProfileEn
       records++;
       if (hasFields(record)) for (const name of Object.keys(record)) add(name, record[name]);
       else if (Array.isArray(record) && record.length <= LONGEST_TUPLE)
-        record.forEach((item, index) => add(`_${index + 1}`, item));
+        record.forEach((item, index) => add(`_${index + 1}`, item, true));
       else add("value", record);
     },
     result: () => [[null, records], ...fields],
@@ -129,6 +133,7 @@ export function addTypeProfile(into: TypeProfile, other: TypeProfile): TypeProfi
 export function mergeProfiles(a: ProfileEntry[1], b: ProfileEntry[1]): ProfileEntry[1] {
   if (typeof a === "number" || typeof b === "number") return Number(a) + Number(b);
   if (compare(b.first, a.first) < 0) a.first = b.first;
+  a.isItem &&= b.isItem;
   for (const profile of b.types) addTypeProfile(profileOf(a, profile.type), profile);
   a.sketch = a.sketch && b.sketch && mergeSketches(a.sketch, b.sketch);
   return a;

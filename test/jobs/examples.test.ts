@@ -4,6 +4,7 @@ import { join as joinPath, resolve } from "node:path";
 import corpus from "../../jobs/corpus.ts";
 import join from "../../jobs/join.ts";
 import kmeans from "../../jobs/kmeans.ts";
+import { wordsOf } from "../../jobs/minhash.ts";
 import pagerank from "../../jobs/pagerank.ts";
 import pi from "../../jobs/pi.ts";
 import transitiveClosure from "../../jobs/transitive-closure.ts";
@@ -51,6 +52,10 @@ describe("the example jobs", () => {
       .collect();
     expect(sizes).to.have.length.above(4);
     expect(Math.max(...sizes)).to.be.below(1.1 * 32 * 1024);
+  });
+
+  it("corpus takes each Chinese or Japanese sign for a word, also after a digit or a letter", () => {
+    expect(wordsOf("Café 2024年東京でPCを").join(" ")).to.equal("café 2024 年 東 京 で pc を");
   });
 
   it("pi comes close", async () => {

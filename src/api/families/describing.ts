@@ -64,7 +64,7 @@ export async function describe(action: Action, lineage: Lineage): Promise<FieldS
   if (fields.length > profiles.MAX_FIELDS) call.fail(profiles.TOO_MANY_FIELDS);
   const records = entries.find((entry) => entry[0] === null)?.[1] ?? 0;
   fields.sort(([, a], [, b]) => compare(a.first, b.first));
-  const arePairs = fields.map(([name]) => name).join() === "_1,_2";
+  const arePairs = fields.length === 2 && fields.every(([, { isItem }]) => isItem);
   return fields.map(([name, profile], index) =>
     summarize(arePairs ? ["key", "value"][index] : name, profile, records),
   );

@@ -69,7 +69,7 @@ export class Evaluator {
       return { value: returned === undefined ? helpers.value : returned, assigned };
     } catch (error) {
       for (const name of fresh) if (this.variables[name] === undefined) delete this.variables[name];
-      if (error instanceof TypeError) {
+      if (error instanceof TypeError && typeof error.message === "string") {
         for (const key of ["stack", "message"] as const)
           Reflect.set(error, key, asTyped(String(error[key])));
       }

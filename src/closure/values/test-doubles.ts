@@ -1,5 +1,4 @@
 /** The mocks of test frameworks. A task in the driver's own process calls the very same one. */
-import { randomUUID } from "node:crypto";
 import { types } from "node:util";
 import { internalSlots } from "../../common/inspector.ts";
 import { cached, functionText } from "../analysis/values.ts";
@@ -23,7 +22,7 @@ export function isTestDouble(value: unknown): boolean {
 
 /** It is random, so that no other run takes its own double for this one. */
 export function idOfDouble(double: unknown): string {
-  const id = cached(ids, double, () => randomUUID());
+  const id = cached(ids, double, () => process.getBuiltinModule("node:crypto").randomUUID());
   doubles.set(id, double);
   return id;
 }

@@ -33,6 +33,7 @@ describe("describe", () => {
     }
     expect(await fields(1, null, new Date())).to.deep.equal(["value"]);
     expect(await fields(["a", 1])).to.deep.equal(["key", "value"]);
+    expect(await fields({ _1: "a", _2: 1 })).to.deep.equal(["_1", "_2"]);
     expect(await fields(["a", 1, 2])).to.deep.equal(["_1", "_2", "_3"]);
     expect(await fields(new Point(), JSON.parse('{"__proto__":1}'))).to.eql(["x", "__proto__"]);
     expect(await fields()).to.deep.equal([]);
