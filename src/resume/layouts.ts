@@ -72,7 +72,7 @@ export class Layouts {
 }
 
 function isBlind(step: Step): boolean {
-  if (step.kind === "save") return step.spec.options.partitionBy === undefined;
+  if (step.kind === "save") return !step.spec.options.partitionBy || step.spec.shuffle === "map";
   if (step.kind === "mapAsync") return step.saveTo === undefined;
   const name = "name" in step ? step.name : undefined;
   return name === undefined || BLIND.has(name);

@@ -21,6 +21,7 @@ export interface Part {
   /** Says that it has changed. */
   readonly reason: string;
   readonly digest: string;
+  readonly isFile?: boolean;
 }
 
 export interface NodePrint {
@@ -128,10 +129,14 @@ export class PlanFingerprints {
       const digest = digestOf(salt, head.start + from * head.step, head.step, to - from);
       return [{ reason: `the numbers of ${node.callSite} changed`, digest }];
     }
-    return (node.splits?.[partition].ranges ?? []).map(({ file, ...range }) => ({
-      reason: `the input ${file.name === "-" ? "on stdin" : (file.name ?? file.path)} is new or has changed`,
-      digest: digestOf(salt, this.versionOf(plan, file), range),
-    }));
+    return (node.splits?.[partition].ranges ?? []).flatMap(({ file, ...range }) => {
+      const version = this.versionOf(plan, file);
+      const name = file.name === "-" ? "on stdin" : (file.name ?? file.path);
+      return [
+        { reason: `the input ${name} is new or has changed`, digest: version, isFile: true },
+        { reason: "its file is split at other places", digest: digestOf(salt, version, range) },
+      ];
+    });
   }
 
   versionOf(plan: Plan, file: ListedFile): string {

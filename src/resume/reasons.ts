@@ -17,6 +17,8 @@ const MOST_REASONS = 4;
 export class Reasons {
   private readonly counts = new Map<string, number>();
   private readonly inputs = new Set<string>();
+  /** Only the first file that has changed is named. */
+  private firstFile: string | undefined;
   private readonly key: string;
   private readonly parts: readonly Part[];
   private readonly earlier: StageNote | undefined;
@@ -61,8 +63,13 @@ export class Reasons {
 
   /** Counts a task that has to run. `known` is the reason, if its entry gave one. */
   add(inputs: readonly Part[], known: string | undefined, hasCache: boolean): void {
-    const newInput = inputs.find(({ digest }) => !this.earlier?.inputs.has(digest));
-    let reason = known ?? this.change ?? newInput?.reason ?? "no earlier run finished it";
+    const changed = inputs.filter(({ digest }) => !this.earlier?.inputs.has(digest));
+    const file = changed.find(({ isFile }) => isFile)?.reason;
+    this.firstFile ??= file;
+    const ofFile =
+      file === this.firstFile ? file : file && "more input files are new or have changed";
+    const ofInput = ofFile ?? changed[0]?.reason ?? "no earlier run finished it";
+    let reason = known ?? this.change ?? ofInput;
     if (hasCache) reason += ", but what it cached is reused";
     if (!this.counts.has(reason) && this.counts.size >= MOST_REASONS) reason = "other changes";
     this.counts.set(reason, (this.counts.get(reason) ?? 0) + 1);
