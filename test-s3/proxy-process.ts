@@ -30,6 +30,8 @@ export interface Rule {
   /** Fails each distinct request once. */
   readonly once?: boolean;
   readonly delayMs?: number;
+  /** Moves the time that replies give. */
+  readonly laterMs?: number;
 }
 
 export interface Logged {
@@ -94,7 +96,8 @@ const server = createServer(async (incoming, response) => {
     const body = Buffer.concat(await reply.toArray().catch(() => []));
     if (fault === "lostReply" || (fault === "cutBody" && body.length === 0))
       return socket.destroy();
-    response.writeHead(reply.statusCode!, reply.headers);
+    const date = new Date(Date.now() + (rule.laterMs ?? 0)).toUTCString();
+    response.writeHead(reply.statusCode!, { ...reply.headers, date });
     logged.bytes = fault === "cutBody" ? body.length >> 1 : body.length;
     if (fault !== "cutBody") return response.end(body);
     return response.write(body.subarray(0, logged.bytes), () => socket.destroy());

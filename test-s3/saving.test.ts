@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import type { SparkContext } from "vonk";
-import { startVonk, vonk } from "../test/support/command.ts";
+import { startVonk, tempFolder, vonk, writeFiles } from "../test/support/command.ts";
 import { failure, newContext } from "../test/support/context.ts";
 import { READER_KEYS } from "../test/support/s3-server.ts";
 import type { Fault } from "./proxy-process.ts";
@@ -247,6 +247,44 @@ describe("saving to S3", () => {
       await expectTidy(folder, `request ${nth}`);
       if (hasEnded) return expect(seen.size).to.equal(2);
     }
+  });
+
+  it("leaves a running save alone, and undoes one whose driver has gone silent, which then fails", async () => {
+    const folder = await withOld();
+    const job = `sc.range(0, 2, 1, 2).mapAsync(async (n) => {
+      if (n === 1) console.log("waiting");
+      while (n === 1 && !require("node:fs").existsSync("go")) await new Promise((done) => setTimeout(done, 20));
+      return n;
+    }).saveAsTextFile("${folder.uri}", { overwrite: true })`;
+    const { printed, dir, result } = startVonk(["eval", "--master", "local[1]", job]);
+    await printed("waiting");
+    expect(await read(folder)).to.eql(OLD);
+    expect(await server.keys(folder.path, "uploads")).to.have.length(1);
+    await under({ laterMs: 180_000 }, () => read(folder));
+    await expectTidy(folder);
+    writeFiles(dir, { go: "" });
+    expect((await result).stderr).to.include("silent for two minutes");
+    expect(await storedLines(folder)).to.eql(OLD);
+    await expectTidy(folder);
+  });
+
+  it("saves into the one partition that a policy allows", async () => {
+    const { uri } = await newFolder();
+    await setRule({ fault: "denied", match: "^(?!.*day%3D2)" });
+    await sc.parallelize([{ n: 1 }], 1).saveAsParquet(`${uri}/day=2`);
+    expect(await sc.parquet(`${uri}/day=2`).collect()).to.eql([{ n: 1 }]);
+  });
+
+  it("does not append again what a resumed run has appended", async () => {
+    const folder = await withOld();
+    const job = `export default (sc) => sc.parallelize(${JSON.stringify(NEW)}, 2).saveAsTextFile("${folder.uri}", { append: true });`;
+    const cwd = tempFolder({ "job.ts": job });
+    for (let run = 0; run < 2; run++) {
+      const { status, stderr } = await vonk(["submit", "--resume", "kept", "job.ts"], { cwd });
+      expect(status, stderr).to.equal(0);
+      expect(await storedLines(folder)).to.eql([...NEW, ...OLD]);
+    }
+    await expectTidy(folder);
   });
 
   it("never shows a reader a mix of partitions while saves are committed", async () => {

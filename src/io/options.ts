@@ -11,6 +11,7 @@ import { isKnownEncoding } from "./text/encodings.ts";
 
 /**
  * A file, a folder, a glob, a comma list, an array of those, or `"-"` for standard input.
+ * A path may start with `s3://`, and a single file with `https://`.
  * A name that exists wins over list and glob syntax.
  */
 export type InputPath = string | readonly string[];

@@ -173,6 +173,8 @@ export class S3CommitProtocol implements CommitProtocol {
     const { save, record } = running;
     const receipts = [...output.files].map(([name, staged]) => this.uploaded(name, staged));
     this.lock(save);
+    // Without its marker, each file would show as soon as it is complete.
+    if (!save.isRunning()) throw this.takenForDead();
     const { old, summary, replaced } = this.store.whileListing([this.target], () => ({
       old: this.checkTarget(),
       ...output.settle(),

@@ -159,7 +159,8 @@ export class Dataset {
     const own = this.options.singleFile ? parentOf(this.target) : this.target;
     const folder = datasetRoot(own);
     if (folder === own || !saveFormatOf(this.format).existingColumns) return undefined;
-    if (this.system.stat(folder)?.kind !== "folder") return undefined;
+    // A policy may allow access to one partition only.
+    if (orElse(undefined, () => this.system.stat(folder))?.kind !== "folder") return undefined;
     const ownPath: string[] = [];
     for (let path = own; path !== folder; path = parentOf(path)) ownPath.unshift(basename(path));
     const enters = (path: readonly string[]): boolean =>
