@@ -40,6 +40,8 @@ export class Throughput {
 
     const samples = this.samples.get(stage) ?? [START];
     this.samples.set(stage, samples);
+    // The count falls when a task fails, and when one starts on the output of an aggregation.
+    if (latest.records < samples.at(-1)!.records) samples.splice(0, Infinity, latest);
     if (latest.time > samples.at(-1)!.time) samples.push(latest);
     while (samples.length > 1 && latest.time - samples[1].time >= HISTORY_MS) samples.shift();
     const [oldest] = samples;

@@ -19,6 +19,17 @@ const QUOTED_INPUT = [
   /(?<=\. Received )(?:type \w+ \(|['"\d-]).*/s,
 ];
 
+/** These quote a name or a path, which is as often the program's own as a record's. */
+const QUOTED_NAME = [
+  /(?<=\((?:reading|setting) ').*(?='\)$)/s,
+  /(?<=^E[A-Z]+: [^']*').*(?='$)/s,
+  /(?<=^(?:getaddrinfo|connect|spawn|spawnSync) ).*/s,
+  /(?<=^(?:Failed to parse URL from|Command failed:|Unknown encoding:) ).*/s,
+];
+/** A shorter value of a record would be found in names by chance. */
+const SHORTEST_VALUE = 3;
+const MOST_VALUES = 1000;
+
 /** Makes an error whose message holds `quoted`, a text that may have parts of a record. */
 export function errorQuoting(
   quoted: string,
@@ -29,11 +40,30 @@ export function errorQuoting(
   return Object.defineProperty(new SparkException(message, options), STORED_MESSAGE, { value });
 }
 
-/** The message without the record, if the error quotes one. */
-export function storedMessageOf(error: Error): string | undefined {
-  const stored = QUOTED_INPUT.reduce(
+/** The message without the record, if the error quotes one. `record` is the one that it failed on. */
+export function storedMessageOf(error: Error, record?: unknown): string | undefined {
+  let stored = QUOTED_INPUT.reduce(
     (message, pattern) => message.replace(pattern, WITHHELD),
     String(Reflect.get(error, STORED_MESSAGE) ?? error.message),
   );
+  for (const pattern of QUOTED_NAME) {
+    stored = stored.replace(pattern, (name) => (comesFrom(name, record) ? WITHHELD : name));
+  }
   return stored === String(error.message) ? undefined : stored;
+}
+
+function comesFrom(name: string, record: unknown): boolean {
+  const values = [record];
+  for (const value of values) {
+    if (ArrayBuffer.isView(value) || value === undefined || value === null) continue;
+    if (typeof value === "object") {
+      const fields = Object.values(Object.getOwnPropertyDescriptors(value));
+      for (const field of fields.slice(0, MOST_VALUES - values.length)) values.push(field.value);
+    } else {
+      const text = String(value);
+      if (text.includes(name) || (text.length >= SHORTEST_VALUE && name.includes(text)))
+        return true;
+    }
+  }
+  return false;
 }

@@ -45,7 +45,7 @@ export function describeFailure(
       .map((line) => `    ${line}`)
       .join("\n"),
     thrown: tryEncode(error, classes) ?? tryEncode(encodableCopy(error, classes, 0), classes) ?? [],
-    quotations: quotationsIn(error),
+    quotations: quotationsIn(error, culprit?.record),
   };
   const { cause, ...texts } = redactFailure(failure, classes, new Secrets().redactor());
   return { ...texts, thrown: tryEncode(cause, classes) ?? [] };
@@ -95,10 +95,10 @@ function redactFailure(
 }
 
 /** The user's own error may repeat the message of its cause. */
-function quotationsIn(error: unknown): Quotation[] {
+function quotationsIn(error: unknown, record: unknown): Quotation[] {
   const quotations: Quotation[] = [];
   for (let depth = 0; error instanceof Error && depth <= MAX_CAUSES; depth++) {
-    const stored = storedMessageOf(error);
+    const stored = storedMessageOf(error, record);
     if (stored !== undefined) quotations.push({ message: error.message, stored });
     error = error.cause;
   }

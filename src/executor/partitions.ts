@@ -126,7 +126,9 @@ export class Partitions {
   private openHead(node: PlanNode, read: ComputedRead, usage: Usage | undefined): Pipeline {
     const { head, callSite } = node;
     const { task } = this;
-    const isCounted = this.countsRecords(node, read);
+    const gathers = this.gathersAllInput(node, read);
+    if (gathers) task.work.gathers = true;
+    const isCounted = gathers || this.countsRecords(node, read);
     const before = task.work.recordsRead;
     if (head.kind === "concat" && read.inputs.length === 1) {
       const input = this.open(read.inputs[0], callSite, usage);
@@ -143,6 +145,19 @@ export class Partitions {
     const context = task.operatorContext(read.partition);
     const args = task.arguments(node, 0);
     return applyPartitionFunction(inputs, head.name, context, args, callSite, task);
+  }
+
+  /** Whether the node's steps start only when the whole task's input has been read. */
+  private gathersAllInput({ head, steps }: PlanNode, own: ComputedRead): boolean {
+    const { reads } = this.task.description;
+    const isChain = (read: Read): boolean =>
+      read === own || read.kind !== "compute" || read.inputs.length <= 1;
+    return (
+      steps.length > 0 &&
+      (head.kind === "combine" || head.kind === "group" || head.kind === "sort") &&
+      own.inputs.every((input) => reads[input].kind !== "compute") &&
+      reads.every(isChain)
+    );
   }
 
   /**

@@ -9,7 +9,7 @@ import { type BlameStep, compile, type Generated, MERGE } from "../optimizer/gen
 import type { ChainStep } from "../optimizer/generate/steps.ts";
 import type { Optimizer } from "../optimizer/optimizer.ts";
 import type { FusedKind } from "../plan/steps.ts";
-import { accuse } from "../records/culprit.ts";
+import { accuse, isAccused } from "../records/culprit.ts";
 import { type Cursor, type Flow, isCursor } from "../records/cursor.ts";
 import { type Eventually, forEachCursor, mapCursors } from "../records/flow.ts";
 
@@ -127,11 +127,11 @@ export class Pipeline {
     const { source, steps } = this;
     return (error, step, record, unread = 0) => {
       // Other sinks gather records, and may fail for an earlier one.
-      if (step >= 0 && (step < steps.length || sink?.kind === "fold")) {
+      if (step >= 0 && (step < steps.length || sink?.kind === "fold" || isAccused(error, record))) {
         const isAsRead = keepRecords(steps.slice(0, step));
         const origin = isCursor(source) ? source.locate?.(unread, isAsRead) : undefined;
         accuse(error, { record, origin });
-      } else accuse(error, step === MERGE ? { record } : undefined);
+      } else accuse(error, step === MERGE ? { record, origin: undefined } : undefined);
       return this.blame(error, (step === -1 ? this : (steps[step] ?? sink ?? this)).callSite);
     };
   }

@@ -7,17 +7,23 @@ import type { TaskMetrics } from "../events/events.ts";
 import type { CallCounts } from "../operators/map-async/in-order.ts";
 import { type Cursor, END, type Flow, type Origin } from "../records/cursor.ts";
 import { mapCursors } from "../records/flow.ts";
+import { Pace } from "./pace.ts";
 
 const REPORT_MS = 150;
 
-/** Counted records look at the clock this rarely while they come fast, and each time while slow. */
-const LONGEST_STRIDE = 64;
-const SLOW_MS = 2;
+/** A few counted records may be all that a task has. */
+const LONGEST_COUNTED_STRIDE = 256;
+const LONGEST_STRIDE = 1 << 17;
+
+/** The share of a task that gathering its input is taken to be, until its output has a pace. */
+const GATHERING_SHARE = 0.5;
 
 /** How many records a head has given, and how many the task had read before that head. */
 interface Count {
   readonly before: number;
   given: number;
+  /** How many it will give, if it knows. */
+  size?: number;
 }
 
 export class Progress {
@@ -27,6 +33,12 @@ export class Progress {
   loaded = 0;
   /** The bytes that the current file's reader has counted as read, but not yet made into records. */
   unreadBytes = (): number => 0;
+  /** The records of the current batch or block that count as read, and have not been given. */
+  heldRecords = 0;
+  /** Whether the task reads all of its input, as a sort does, before its functions see a record. */
+  gathers = false;
+  /** The last fraction that was reported while it gathered. */
+  private gathered = 0;
   private count: Count | undefined;
   private readonly asyncSteps = new Map<object, CallCounts>();
   private reportedAt = performance.now();
@@ -48,10 +60,7 @@ export class Progress {
     this.reportedAt = now;
     const { metrics, total } = this;
     const read = Math.max(0, this.loaded + metrics.inputMetrics.bytesRead - this.unreadBytes());
-    let share = this.recordsRead > 0 ? this.recordsGiven() / this.recordsRead : 1;
-    for (const { started, finished } of this.asyncSteps.values())
-      share *= finished / (started || 1);
-    this.send(total > 0 ? Math.min(1, read / total) * share : undefined, {
+    this.send(total > 0 ? this.fraction(Math.min(1, read / total)) : undefined, {
       ...metrics,
       recordsDone: this.recordsDone(),
       accumulators: this.accumulatorSums(),
@@ -68,28 +77,47 @@ export class Progress {
   /** Follows the records of a head one by one. `before` is `recordsRead` from before it was opened. */
   counted(records: Flow, before: number): Flow {
     const count: Count = { before, given: 0 };
-    let [stride, lookedAt] = [1, 0];
-    const look = (): number => {
-      const now = performance.now();
-      stride = now - lookedAt > SLOW_MS ? 1 : Math.min(LONGEST_STRIDE, 2 * stride);
-      lookedAt = now;
+    const pace = new Pace(LONGEST_COUNTED_STRIDE, (now) => {
       this.count = count;
       this.report(now);
-      return count.given + stride;
+    });
+    return mapCursors(records, (cursor) => {
+      count.size = cursor.size;
+      return new CountedCursor(cursor, count, pace);
+    });
+  }
+
+  /** For a reader to call within its chunks, with its `heldRecords`. See `Pace.look`. */
+  pauses(): (heldRecords: number) => number {
+    const pace = new Pace(LONGEST_STRIDE, this.report);
+    return (heldRecords) => {
+      this.heldRecords = heldRecords;
+      return pace.look();
     };
-    return mapCursors(records, (cursor) => new CountedCursor(cursor, count, look));
   }
 
   end(): void {
     clearInterval(this.timer);
     this.count = undefined;
+    this.heldRecords = 0;
     this.metrics.recordsDone = this.recordsDone();
+  }
+
+  private fraction(read: number): number {
+    const { count, recordsRead } = this;
+    if (this.gathers && count === undefined) return (this.gathered = read * GATHERING_SHARE);
+    const size = this.gathers ? count!.size : undefined;
+    let share = size ? count!.given / size : recordsRead ? this.recordsGiven() / recordsRead : 1;
+    for (const { started, finished } of this.asyncSteps.values())
+      share *= finished / (started || 1);
+    return this.gathers ? this.gathered + (1 - this.gathered) * share : read * share;
   }
 
   /** An aggregation gives fewer records than it has read, so this may be too low until it ends. */
   private recordsGiven(): number {
     const { count, recordsRead } = this;
-    return count ? Math.min(recordsRead, count.before + count.given) : recordsRead;
+    if (count) return Math.min(recordsRead, count.before + count.given);
+    return Math.max(0, recordsRead - this.heldRecords);
   }
 
   private recordsDone(): number {
@@ -100,15 +128,14 @@ export class Progress {
 class CountedCursor implements Cursor {
   private nextLook = 0;
 
-  /** `look` returns the count at which to call it again. */
   constructor(
     private readonly cursor: Cursor,
     private readonly count: Count,
-    private readonly look: () => number,
+    private readonly pace: Pace,
   ) {}
 
   next(): unknown {
-    if (this.count.given >= this.nextLook) this.nextLook = this.look();
+    if (this.count.given >= this.nextLook) this.nextLook = this.count.given + this.pace.look();
     const record = this.cursor.next();
     if (record !== END) this.count.given++;
     return record;

@@ -7,6 +7,7 @@ import type { OperatorContext } from "../operators/context.ts";
 import type { Optimizer } from "../optimizer/optimizer.ts";
 import type { PlanNode, ShufflePlan } from "../plan/plan.ts";
 import type { RecordClasses } from "../records/classes.ts";
+import type { PausingBlocks } from "../records/codec/blocks.ts";
 import { recordCount } from "../records/codec/format.ts";
 import { END, type Flow } from "../records/cursor.ts";
 import { SparkException } from "../common/errors.ts";
@@ -161,21 +162,25 @@ export class RunningTask implements Workspace {
   storedBlocks(read: Exclude<Read, { kind: "compute" }>): BlockSource {
     const source = this.host.read(read.location);
     let counted = 0;
-    const open: BlockSource["open"] = () => {
+    const open = (): PausingBlocks => {
       const blocks = source.open();
-      let index = 0;
+      const pause = this.work.pauses();
+      let [index, records] = [0, 0];
       return {
+        pause: (unreadShare) => pause(Math.round(records * unreadShare)),
         next: () => {
           const block = blocks.next();
+          this.work.heldRecords = records = 0;
           if (block === END || index++ < counted) return block;
           counted++;
+          this.work.heldRecords = records = recordCount(block);
           if (read.kind === "pairs") {
             this.metrics.shuffleReadMetrics.totalBytesRead += block.length;
-            this.metrics.shuffleReadMetrics.recordsRead += recordCount(block);
+            this.metrics.shuffleReadMetrics.recordsRead += records;
             this.advance(block.length);
           } else {
             this.metrics.inputMetrics.bytesRead += block.length;
-            this.metrics.inputMetrics.recordsRead += recordCount(block);
+            this.metrics.inputMetrics.recordsRead += records;
             this.progress();
           }
           return block;

@@ -10,8 +10,6 @@ import { mapCursors } from "../records/flow.ts";
 import type { RunningTask } from "./running-task.ts";
 import type { ComputedRead, Skips } from "./task.ts";
 
-const RECORDS_PER_PROGRESS = 1 << 14;
-
 export type Readers = ReadonlyMap<InputFormat, SplitsReader>;
 
 /** Loads the formats that a stage reads. It comes before the task, since reading is synchronous. */
@@ -42,6 +40,7 @@ export function readFiles(
     isRecordLimitSet: task.settings.isRecordLimitSet,
     metrics: task.metrics.inputMetrics,
     progress: () => task.progress(),
+    pause: task.work.pauses(),
     readsAhead: (unreadBytes) => (task.work.unreadBytes = unreadBytes),
     warnOnce: (key, message) => task.host.warnOnce(key, message),
     onClose: (release) => task.onClose(release),
@@ -72,6 +71,7 @@ export function readFiles(
 
 export class Range implements Cursor {
   private pauseAt: number;
+  private readonly pause: (heldRecords: number) => number;
 
   constructor(
     private readonly range: { readonly start: number; readonly step: number },
@@ -80,14 +80,15 @@ export class Range implements Cursor {
     private readonly task: RunningTask,
   ) {
     this.pauseAt = index;
+    this.pause = task.work.pauses();
   }
 
   next(): unknown {
     if (this.index === this.pauseAt) {
       if (this.index === this.end) return END;
-      this.pauseAt = Math.min(this.end, this.index + RECORDS_PER_PROGRESS);
+      this.pauseAt = Math.min(this.end, this.index + this.pause(0));
       this.task.metrics.inputMetrics.recordsRead += this.pauseAt - this.index;
-      this.task.advance(this.pauseAt - this.index);
+      this.task.work.loaded += this.pauseAt - this.index;
     }
     return this.range.start + this.index++ * this.range.step;
   }

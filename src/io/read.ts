@@ -2,7 +2,7 @@
 import { sep } from "node:path";
 import { type Cursor, cursorOver, END, type Origin } from "../records/cursor.ts";
 import { SparkException } from "../common/errors.ts";
-import { type Batch, type BatchCursor, hasBatches } from "./batch.ts";
+import { type Batch, type BatchCursor, hasBatches, recordMaker } from "./batch.ts";
 import { Spares } from "./bytes/decoding.ts";
 import { FileSystems } from "./fs/file-systems.ts";
 import { ListedSource } from "./fs/listed-source.ts";
@@ -14,6 +14,8 @@ import { withFieldsKnown } from "./partitions/selection.ts";
 import { BadRecords, type ReadContext, type RecordReader, type Split } from "./reader.ts";
 import { originIn, type Reopen } from "./reread.ts";
 import type { FileRange } from "./splits.ts";
+
+const NO_PAUSE = 1 << 29;
 
 type Parse = (record: unknown) => unknown;
 
@@ -37,7 +39,7 @@ export async function loadReader(name: InputFormat): Promise<SplitsReader> {
 
 export function splitsReader(format: Format, open: OpenSplit): SplitsReader {
   const isWhole = format.wholeFilePartitionBytes !== undefined;
-  return (splits, parse, { metrics }) => {
+  return (splits, parse, { metrics, pause = () => NO_PAUSE }) => {
     const tally: Tally = { records: 0, locate: () => undefined };
     const cursors = function* (): Generator<Cursor> {
       for (const split of splits) {
@@ -51,7 +53,7 @@ export function splitsReader(format: Format, open: OpenSplit): SplitsReader {
         yield refine(openWithFields(open, split), split, parse, isWhole, tally);
       }
     };
-    return new CountedRecords(cursors(), metrics, tally);
+    return new CountedRecords(cursors(), metrics, tally, pause);
   };
 }
 
@@ -107,17 +109,25 @@ export function* openInTurn(
   }
 }
 
-/** The records of several cursors, one after another. */
+/** The records of several cursors, one after another. A batch is cut where a pause is due. */
 class CountedRecords implements BatchCursor {
   private current: Cursor = cursorOver([]);
+  private untilPause = 0;
+  /** The rows of the latest batch that are counted, and not yet given. */
+  private rest: Batch | undefined;
 
   constructor(
     private readonly cursors: Iterator<Cursor>,
     private readonly metrics: ReadContext["metrics"],
     private readonly tally: Tally,
+    private readonly pause: (heldRecords: number) => number,
   ) {}
 
   next(): unknown {
+    if (--this.untilPause < 0) {
+      if (this.rest !== undefined) return this.nextOfRest(this.rest);
+      this.untilPause = this.pause(0) - 1;
+    }
     let record = this.current.next();
     while (record === END) {
       const step = this.cursors.next();
@@ -131,6 +141,21 @@ class CountedRecords implements BatchCursor {
   }
 
   nextBatch(): Batch | undefined {
+    const batch = this.rest ?? this.readBatch();
+    if (batch === undefined) return undefined;
+    const rows = batch.end - batch.start;
+    if (this.untilPause <= 0) this.untilPause = this.pause(rows);
+    const taken = Math.min(rows, this.untilPause);
+    this.untilPause -= taken;
+    return this.take(batch, taken);
+  }
+
+  locate(unread: number, isAsRead: boolean): Origin | undefined {
+    const held = this.rest === undefined ? 0 : this.rest.end - this.rest.start;
+    return this.tally.locate(this.tally.records - held - unread, isAsRead);
+  }
+
+  private readBatch(): Batch | undefined {
     const batch = hasBatches(this.current) ? this.current.nextBatch() : undefined;
     const count = batch === undefined ? 0 : batch.end - batch.start;
     this.metrics.recordsRead += count;
@@ -138,8 +163,17 @@ class CountedRecords implements BatchCursor {
     return batch;
   }
 
-  locate(unread: number, isAsRead: boolean): Origin | undefined {
-    return this.tally.locate(this.tally.records - unread, isAsRead);
+  /** `rest` is set only while a pause is due, so `next` needs no check of its own for it. */
+  private nextOfRest(rest: Batch): unknown {
+    const { layout, vectors, text, start } = this.take(rest, 1);
+    return recordMaker(layout)(vectors, text, start);
+  }
+
+  private take(batch: Batch, rows: number): Batch {
+    const { layout, start, end, vectors, text, codes } = batch;
+    const cut = start + rows;
+    this.rest = cut < end ? { layout, start: cut, end, vectors, text, codes } : undefined;
+    return cut < end ? { layout, start, end: cut, vectors, text, codes } : batch;
   }
 }
 

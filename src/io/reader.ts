@@ -19,6 +19,11 @@ export interface ReadContext {
   readonly metrics: { bytesRead: number; recordsRead: number };
   /** Called once a chunk, after `metrics` has been updated. */
   progress(): void;
+  /**
+   * Called within chunks, with how many of the records in `metrics` have not been given. It returns
+   * how many to give before the next call.
+   */
+  pause?(heldRecords: number): number;
   /** Gives a way to ask how many of the bytes in `metrics` have not yet become records. */
   readsAhead?(unreadBytes: () => number): void;
   /** The driver logs one message for each key. */

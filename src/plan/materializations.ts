@@ -41,6 +41,14 @@ export class Materializations {
   private readonly unreachable = new FinalizationRegistry<MaterializationId>((materialization) =>
     this.host.release(materialization),
   );
+  /** The newest cache of each persisted RDD. Listeners know a cache only by its RDD's id. */
+  private readonly cacheIds = new Map<number, number>();
+  private readonly unreachableCaches = new FinalizationRegistry<Pick<CachePlan, "id" | "rddId">>(
+    ({ id, rddId }) => {
+      this.host.release({ kind: "cache", id });
+      if (this.cacheIds.get(rddId) === id) this.announceRelease(rddId);
+    },
+  );
   private nextCacheId = 0;
 
   constructor(private readonly host: MaterializationHost) {}
@@ -81,7 +89,12 @@ export class Materializations {
       this.pins.delete(lineage);
       this.host.release({ kind: "cache", id: cache.id });
     }
-    this.host.unpersisted(lineage.id);
+    this.announceRelease(lineage.id);
+  }
+
+  private announceRelease(rddId: number): void {
+    this.cacheIds.delete(rddId);
+    this.host.unpersisted(rddId);
   }
 
   /** Whether its partitions are stored once they are computed. */
@@ -108,7 +121,8 @@ export class Materializations {
       isCheckpoint: this.requested.has(lineage),
       directory: this.requested.get(lineage),
     };
-    this.releaseWith(cache, { kind: "cache", id: cache.id });
+    this.cacheIds.set(cache.rddId, cache.id);
+    this.unreachableCaches.register(cache, { id: cache.id, rddId: cache.rddId });
     return cache;
   }
 
@@ -121,7 +135,7 @@ export class Materializations {
   releaseTemporaryCaches({ caches }: ActionScope): void {
     for (const { id, rddId } of caches.values()) {
       this.host.release({ kind: "cache", id });
-      this.host.unpersisted(rddId);
+      this.announceRelease(rddId);
     }
   }
 

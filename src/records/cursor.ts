@@ -11,6 +11,8 @@ export type End = typeof END;
  */
 export interface Cursor<T = unknown> {
   next(): T | End;
+  /** How many records it gives in all, if it knows before the first. */
+  readonly size?: number;
   /**
    * The origin of the latest record, or of the one before the `unread` latest, if it comes from a
    * file. `isAsRead` says that no step has changed it since.

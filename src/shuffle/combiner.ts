@@ -149,6 +149,10 @@ class CombinedPairs implements Cursor {
 
   constructor(private readonly combiner: Combiner) {}
 
+  get size(): number {
+    return this.combiner.table.size;
+  }
+
   next(): unknown {
     const { table } = this.combiner;
     if (this.entry < table.size)

@@ -44,6 +44,10 @@ class Groups implements Cursor {
     this.maxRows = workspace.maxGroupBytes / decodedBytes(rows.bytesPerRow);
   }
 
+  get size(): number {
+    return this.rows.table.size;
+  }
+
   next(): unknown {
     const { rows, inputs } = this;
     if (this.entry >= rows.table.size) {

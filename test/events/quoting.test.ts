@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { readFileSync } from "node:fs";
 import { storedMessageOf } from "../../src/events/quoting.ts";
 
 function thrownBy(action) {
@@ -33,6 +34,17 @@ describe("the message that reports and event logs store", () => {
       expect(storedMessageOf(error)).to.include("text withheld").and.not.include("Ada");
     });
   }
+
+  it("lacks a name or a path only if that comes from the record", () => {
+    const nothing = undefined;
+    for (const slip of [() => nothing[record], () => readFileSync(`/missing/${record}.json`)]) {
+      const error = thrownBy(slip);
+      expect(storedMessageOf(error, [1, { user: record }]))
+        .to.include("withheld")
+        .and.not.include("Ada");
+      expect(storedMessageOf(error, { user: "Grace" })).to.equal(undefined);
+    }
+  });
 
   it("is the error's own if that quotes nothing", () => {
     expect(storedMessageOf(thrownBy(() => JSON.parse("{")))).to.equal(undefined);

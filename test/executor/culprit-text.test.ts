@@ -38,6 +38,15 @@ const CASES = {
     IN_JSON,
   ],
   "json.map((it) => [0, it.id]).reduceByKey((a, b) => check(b)).count()": ["record: 4321"],
+  "json.map((it) => (it.id === 4321 ? it.note : 1)).sum()": ["record: 'note4321'", IN_JSON],
+  "json.map((it) => (it.id === 4321 ? it.note : [1, 1])).countByKey()": [
+    "record: 'note4321'",
+    IN_JSON,
+  ],
+  "json.map((it) => (it.id === 4321 ? it.note : [1, 1])).groupByKey().count()": [
+    "record: 'note4321'",
+    IN_JSON,
+  ],
   "json.repartition(2).map((it) => check(it.id)).count()": [ROW],
   "sc.jsonLines('rows.jsonl.gz').map((it) => check(it.id)).sum()": [
     ROW,

@@ -14,7 +14,11 @@ describe("the progress of a task whose few records are slow", () => {
   let reports: SparkEvents["onTaskProgress"][];
   const numbers = [...Array(RECORDS).keys()];
   const text = numbers.map((n) => `line ${1000 + n}\n`).join("");
-  const dir = tempFolder({ "a.txt": text, "a.gz": gzipSync(text) });
+  const dir = tempFolder({
+    "a.txt": text,
+    "a.gz": gzipSync(text),
+    "large.txt": text.repeat(20_000),
+  });
 
   before(async () => {
     sc = new SparkContext(new SparkConf().setMaster("local[1]"));
@@ -58,6 +62,33 @@ describe("the progress of a task whose few records are slow", () => {
       for (const { fraction, taskMetrics } of moving) {
         expect(fraction).to.be.closeTo(taskMetrics.recordsDone! / RECORDS, 0.1);
       }
+    });
+  }
+
+  const large: Record<string, () => RDD<unknown>> = {
+    "a chunk of a large file": () => sc.textFile(join(dir, "large.txt"), 1),
+    "a block of a large shuffle": () => sc.range(0, 2e5, 1, 2).repartition(1),
+    "a large range": () => sc.range(0, 1e7, 1, 1),
+    "the output of a large aggregation": () =>
+      sc
+        .range(0, 2e5, 1, 2)
+        .map((n) => [n % 100, n])
+        .groupByKey(1),
+  };
+  for (const [name, rdd] of Object.entries(large)) {
+    it(`moves within ${name}`, async () => {
+      const slowAtFirst = { left: RECORDS };
+      await rdd()
+        .foreach(() => {
+          if (slowAtFirst.left-- <= 0) throw new Error("Enough");
+          Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PAUSE_MS);
+        })
+        .catch((error) => expect(error.message).to.include("Enough"));
+      const moving = reports.filter(
+        ({ taskMetrics: { recordsDone } }) => recordsDone! > 1 && recordsDone! <= RECORDS + 2,
+      );
+      expect(moving).not.to.be.empty;
+      for (const { fraction } of moving) expect(fraction).to.be.above(0).and.below(0.8);
     });
   }
 

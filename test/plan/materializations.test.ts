@@ -1,4 +1,7 @@
 import { expect } from "chai";
+import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { StorageLevel } from "../../src/plan/storage-level.ts";
 import { Planning, rddIds } from "./planning.ts";
 
@@ -33,6 +36,19 @@ describe("materializations", () => {
     p.draft(last);
     p.materializations.rollBack(failed);
     expect(await shuffleIds(last)).to.eql([1]);
+  });
+
+  it("announce a cache that is garbage collected, unless its RDD has a newer one", async () => {
+    const [dropped, renewed] = [p.source(), p.source()];
+    for (const source of [dropped, renewed]) p.materializations.createCache(source);
+    const newer = p.materializations.createCache(renewed);
+    setFlagsFromString("--expose-gc");
+    while (p.released.length < 2) {
+      runInNewContext("gc()");
+      await setImmediate();
+    }
+    expect(p.released).not.to.include(`cache ${newer.id}`);
+    expect(p.unpersisted).to.eql([dropped.id]);
   });
 
   it("release a cache on unpersist, and make a new one on the next persist", () => {

@@ -9,6 +9,7 @@ import { steps } from "../../src/plan/steps.ts";
 export class Planning {
   captures = 0;
   released = [];
+  unpersisted = [];
   /** The shuffles and caches that have output, such as "shuffle 0". */
   written = new Set();
   preliminaryJobs = 0;
@@ -16,7 +17,7 @@ export class Planning {
     storedSize: () => ({ partitions: 0, memoryBytes: 0, diskBytes: 0 }),
     hasOutput: ({ kind, id }) => this.written.has(`${kind} ${id}`),
     release: ({ kind, id }) => this.released.push(`${kind} ${id}`),
-    unpersisted() {},
+    unpersisted: (rddId) => this.unpersisted.push(rddId),
   });
   planner = new Planner(
     { capture: async () => ({ bytes: Buffer.of(this.captures++) }) } as never,

@@ -1,6 +1,7 @@
 /** What generated loops call, by these names. */
 import { describe } from "../../common/describe.ts";
 import { errorQuoting } from "../../events/quoting.ts";
+import { accuse } from "../../records/culprit.ts";
 
 export { notPromise } from "../../operators/context.ts";
 export { cursorOver, END } from "../../records/cursor.ts";
@@ -8,10 +9,11 @@ export { cursorOver, END } from "../../records/cursor.ts";
 export const POWERS_OF_TEN = Float64Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
 
 export function notPair(record: unknown): never {
-  throw errorQuoting(
+  const error = errorQuoting(
     describe(record),
     `This operator needs [key, value] pairs, but found ${describe(record)}. Make pairs first, with map or keyBy.`,
   );
+  throw accuse(error, { record });
 }
 
 export function checkIterable(result: unknown): void {

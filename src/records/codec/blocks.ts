@@ -3,7 +3,7 @@ import type { RecordClasses } from "../classes.ts";
 import { type Cursor, END, iterate } from "../cursor.ts";
 import { Decoder } from "./decoder.ts";
 import { Encoder } from "./encoder.ts";
-import { type Block, BLOCK_BYTES } from "./format.ts";
+import { type Block, BLOCK_BYTES, HEADER_BYTES } from "./format.ts";
 import { ShapeTable } from "./shapes.ts";
 
 export type Pair = [key: unknown, value: unknown];
@@ -34,12 +34,19 @@ export class BlockWriter {
   }
 }
 
+/** Blocks whose task wants to hear how far their reader is within one. */
+export interface PausingBlocks extends Cursor<Block> {
+  /** Is given the share of the latest block that is left. Returns the bytes until the next call. */
+  pause?(unreadShare: number): number;
+}
+
 /** The records of blocks that were written with `add`. */
 export class RecordReader implements Cursor {
   protected decoder: Decoder | undefined;
+  private pauseAt = 0;
 
   constructor(
-    private readonly blocks: Cursor<Block>,
+    private readonly blocks: PausingBlocks,
     private readonly classes: RecordClasses,
   ) {}
 
@@ -47,9 +54,9 @@ export class RecordReader implements Cursor {
     return this.hasNext() ? this.decoder!.read() : END;
   }
 
-  /** Whether the next record lies in the block that is in memory already. */
+  /** Whether the next record lies in the block that is in memory already, before its next pause. */
   get hasMoreInBlock(): boolean {
-    return this.decoder !== undefined && this.decoder.position < this.decoder.end;
+    return this.decoder !== undefined && this.decoder.position < this.pauseAt;
   }
 
   /** Whether the arrays of the last record are known to have only items. */
@@ -62,9 +69,15 @@ export class RecordReader implements Cursor {
   }
 
   private advance(): boolean {
-    const block = this.blocks.next();
-    this.decoder = block === END ? undefined : new Decoder(block, this.classes, true);
-    return block !== END;
+    if (this.decoder === undefined || this.decoder.position >= this.decoder.end) {
+      const block = this.blocks.next();
+      this.decoder = block === END ? undefined : new Decoder(block, this.classes, true);
+    }
+    if (this.decoder === undefined) return false;
+    const { position, end } = this.decoder;
+    const unreadShare = (end - position) / (end - HEADER_BYTES);
+    this.pauseAt = Math.min(end, position + (this.blocks.pause?.(unreadShare) ?? end));
+    return true;
   }
 }
 
