@@ -46,10 +46,16 @@ export function redactProperties(
   );
 }
 
-/** Per-task events are frequent, and hold a user's text only if the task failed. */
+/** Per-task events are frequent, and hold a user's unredacted text only if the task failed. */
 function mayHoldUsersText(name: keyof SparkEvents, event: Event): boolean {
   if (name === "onTaskEnd") return (event as SparkEvents["onTaskEnd"]).reason.kind !== "Success";
-  return !["onTaskStart", "onTaskProgress", "onBlockUpdated", "onLog"].includes(name);
+  return ![
+    "onTaskStart",
+    "onTaskProgress",
+    "onAccumulatorUpdated",
+    "onBlockUpdated",
+    "onLog",
+  ].includes(name);
 }
 
 function mapStrings(value: unknown, redact: Redact): unknown {

@@ -18,6 +18,23 @@ const submit = (source: string, ...args: string[]) =>
   });
 
 describe("vonk submit", () => {
+  it("loads none of Node's slow modules for a plain job, in the driver or an executor", async () => {
+    const spy = `const Module = require("node:module"), load = Module._load;
+      Module._load = function (name, parent, ...rest) {
+        if (/^node:(crypto|https?|util)$/.test(name) && /vonk[.]cjs/.test(new Error().stack))
+          process._rawDebug(name);
+        return load.call(this, name, parent, ...rest);
+      };`;
+    const { stdout, stderr } = await vonk(["submit", "--master", "local[1]", "job.ts"], {
+      files: { "job.ts": WORD_COUNT, "spy.cjs": spy },
+      input: "a",
+      env: { NODE_OPTIONS: "--require ./spy.cjs" },
+    });
+    expect(stdout).to.include("a");
+    // That one is always needed, and shows that the spy works.
+    expect([...new Set(stderr.match(/node:\w+/g))]).to.deep.equal(["node:util"]);
+  });
+
   it("counts the words of a pipe, with results on stdout and all else on stderr", async () => {
     const { status, stdout, stderr } = await vonk(
       ["submit", "--master", "local[2]", "--top", "3", "--limit", "2", "--log-lineage", "job.ts"],

@@ -11,6 +11,7 @@ describe("a run with secrets and bad records", () => {
   it("keeps them out of a failed save's report, and of errors after the context has stopped", async () => {
     const script = `import { perExecutor, SparkConf, SparkContext } from "vonk";
       const sc = new SparkContext(new SparkConf().setExecutorEnv("PLAIN", "made-up-variable"));
+      sc.longAccumulator("calls with made-up-variable").add(1);
       await sc.parallelize([{ id: "Ada Byron" }], 1)
         .saveAsParquet("out", { schema: { id: "int64" } })
         .catch((error) => console.error(error.message));
@@ -25,6 +26,8 @@ describe("a run with secrets and bad records", () => {
     expect(stderr).not.to.include("made-up");
     const report = readFileSync(join(dir, "r.html"), "utf8");
     expect(report.includes("the column id holds")).to.equal(true);
+    expect(report.includes("calls with *********")).to.equal(true);
+    expect(report.includes("made-up")).to.equal(false);
     expect(report.includes("Byron")).to.equal(false);
   });
 });

@@ -16,8 +16,11 @@ export class Accumulators {
     this.accumulators.delete(id),
   );
 
-  /** These are not asked for their value again, since it may be a copy of all that they hold. */
-  private readonly notNumbers = new WeakSet<AnyAccumulator>();
+  /**
+   * The names under which listeners hear of them. One whose value is no number is dropped, since
+   * that value may be a copy of all that it holds.
+   */
+  private readonly shownNames = new WeakMap<AnyAccumulator, string>();
 
   constructor(
     private readonly classes: RecordClasses,
@@ -39,6 +42,9 @@ export class Accumulators {
     Object.defineProperty(accumulator, TRAVEL, { value: travel });
     this.accumulators.set(id, new WeakRef(accumulator));
     this.forgotten.register(accumulator, id);
+    // Redacted once, since that scans the environment and every task updates the accumulator.
+    if (name !== undefined)
+      this.shownNames.set(accumulator, this.bus.secrets.redactor()(String(name)));
     this.announce(accumulator);
   }
 
@@ -52,11 +58,12 @@ export class Accumulators {
   }
 
   private announce(accumulator: AnyAccumulator): void {
-    const { id, name } = accumulator;
-    if (name === undefined || this.notNumbers.has(accumulator)) return;
+    const { id } = accumulator;
+    const name = this.shownNames.get(accumulator);
+    if (name === undefined) return;
     const value = sumOf(accumulator) ?? ownValueOf(accumulator);
     if (typeof value === "number") this.bus.post("onAccumulatorUpdated", { id, name, value });
-    else if (value != null) this.notNumbers.add(accumulator);
+    else if (value != null) this.shownNames.delete(accumulator);
   }
 }
 

@@ -7,7 +7,18 @@ import { ownerOf } from "../../closure/analysis/owners.ts";
 import { VONK_URL } from "../../closure/process/running-copy.ts";
 import { pathsFor } from "./tsconfig-paths.ts";
 
-const ENDINGS = [".ts", ".tsx", ".mts", ".js", ".mjs", ".cjs", ".json", "/index.ts", "/index.js"];
+const ENDINGS = [
+  ".ts",
+  ".tsx",
+  ".mts",
+  ".js",
+  ".mjs",
+  ".cjs",
+  ".json",
+  "/index.ts",
+  "/index.tsx",
+  "/index.js",
+];
 
 export function isUsersCode(url: string): boolean {
   if (!url.startsWith("file:")) return false;

@@ -33,7 +33,7 @@ describe("the loader", () => {
       "app/shared/b.ts": `export const b: string = "b";`,
       "app/c.d.ts": `export declare const c: string;`,
       "app/node_modules/c/index.js": `exports.c = "c";`,
-      "app/src/d.ts": `export const d = "d";`,
+      "app/src/d/index.tsx": `export const d = "d";`,
       "app/src/e.mjs": `export const e = "e";`,
     });
     expect(printed).to.equal("abcde");
