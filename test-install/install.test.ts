@@ -3,10 +3,19 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { writeFiles } from "../test/support/command.ts";
-import { CHECKOUT, freshClone, newFolder, run } from "./machine.ts";
+import { S3Server } from "../test/support/s3-server.ts";
+import { CHECKOUT, env, freshClone, newFolder, run } from "./machine.ts";
 import { COUNTS, PROJECT } from "./project.ts";
 
 const TSC = join(CHECKOUT, "node_modules/typescript/bin/tsc");
+
+let store: S3Server;
+before(async () => {
+  if (!process.env.WEED) throw new Error("Set WEED to the path of SeaweedFS's program, weed.");
+  store = await S3Server.start(process.env.WEED, ["lake"]);
+  env.AWS_ENDPOINT_URL = store.endpoint;
+});
+after(() => store?.stop());
 
 describe("a fresh clone", () => {
   it("names no registry in its lock file", () => {
@@ -135,6 +144,21 @@ function worksInProject(project: () => string) {
   it("runs a job with npx", async () => {
     const stdout = await run(project(), "npx", "--no", "vonk", "submit", "job.ts", "book.txt");
     expect(stdout).to.equal(COUNTS);
+  });
+
+  it("saves and reads Parquet on disk and on S3, and resumes that job", async () => {
+    const paths = ["days", `s3://lake/${crypto.randomUUID()}`];
+    writeFiles(project(), {
+      "days.ts": `export default async (sc, paths) => {
+        const rows = sc.range(0, 4, 1, 1).map((n) => (n || console.log("computed"), { day: n % 2, n }));
+        for (const path of paths) await rows.saveAsParquet(path, { partitionBy: ["day"] });
+        return sc.parquet(paths).filter((row) => row.day === 1).map((row) => row.n).sum();
+      };`,
+    });
+    const submit = (...options: string[]) =>
+      run(project(), "npx", "--no", "vonk", "submit", ...options, "days.ts", ...paths);
+    expect(await submit("--resume", "kept")).to.equal("computed\ncomputed\n8\n");
+    expect(await submit("--resume", "kept")).to.equal("8\n");
   });
 
   it("can be imported and required under plain node", async () => {

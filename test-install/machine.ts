@@ -8,7 +8,7 @@ import { tempFolder, writeFiles, type Files } from "../test/support/command.ts";
 export const CHECKOUT = fileURLToPath(new URL("..", import.meta.url));
 
 /** Without what `npm run` adds, which would lend the checkout's own tools and folder. */
-const env = {
+export const env: NodeJS.ProcessEnv = {
   ...Object.fromEntries(
     Object.entries(process.env).filter(
       ([name]) => !/^npm_(package_|lifecycle_|config_(local_prefix|loglevel))/.test(name),
