@@ -20,6 +20,8 @@ export function runningActions(): string[] {
 
 function aboutImport({ message }: Error): string | undefined {
   if (/^Cannot find (package|module) /.test(message) && tsconfigProblem()) return tsconfigProblem();
+  if (/^Job aborted .*Unknown file extension "\.[cm]?tsx?"/.test(message))
+    return "A task's import() cannot compile TypeScript. Import it at the top of the file.";
   if (/^Cannot find \w+ '[@~]\//.test(message))
     return "No file matches it under compilerOptions.paths in tsconfig.json.";
   const name = /^Cannot find (?:package|module) '((?:@[\w.-]+\/)?\w[\w.-]*)['/]/.exec(message)?.[1];

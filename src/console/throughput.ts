@@ -6,6 +6,8 @@ const RATE_MS = 3000;
 /** For the time left, and for records so slow that the short window has fewer than `FEW_RECORDS`. */
 const HISTORY_MS = 30_000;
 const FEW_RECORDS = 20;
+/** The time left follows the recent speed once that is this many times lower than before. */
+const SLOWDOWN = 10;
 
 export interface Rate {
   readonly records: number;
@@ -48,7 +50,11 @@ export class Throughput {
     const recent = samples.findLast(({ time }) => latest.time - time >= RATE_MS) ?? oldest;
     const added = latest.records - recent.records;
     const isSlow = added < FEW_RECORDS && latest.records - oldest.records < 10 * FEW_RECORDS;
-    const speed = (latest.fraction - oldest.fraction) / (latest.time - oldest.time);
+    const speedSince = ({ fraction, time }: Sample): number =>
+      (latest.fraction - fraction) / (latest.time - time);
+    // A join loads one side in a moment, which says nothing about the functions that follow.
+    const hasSlowed = speedSince(recent) > 0 && speedSince(recent) * SLOWDOWN < speedSince(oldest);
+    const speed = speedSince(hasSlowed ? recent : oldest);
     return {
       ...rateBetween(isSlow ? oldest : recent, latest),
       timeLeft: speed > 0 && latest.fraction < 1 ? (1 - latest.fraction) / speed : undefined,

@@ -26,8 +26,8 @@ const QUOTED_NAME = [
   /(?<=^(?:getaddrinfo|connect|spawn|spawnSync) ).*/s,
   /(?<=^(?:Failed to parse URL from|Command failed:|Unknown encoding:) ).*/s,
 ];
-/** A shorter value of a record would be found in names by chance. */
-const SHORTEST_VALUE = 3;
+/** A shorter part of a record would be found in names by chance. */
+const WORD = /[\p{L}\p{N}]{3,}/gu;
 const MOST_VALUES = 1000;
 
 /** Makes an error whose message holds `quoted`, a text that may have parts of a record. */
@@ -61,8 +61,7 @@ function comesFrom(name: string, record: unknown): boolean {
       for (const field of fields.slice(0, MOST_VALUES - values.length)) values.push(field.value);
     } else {
       const text = String(value);
-      if (text.includes(name) || (text.length >= SHORTEST_VALUE && name.includes(text)))
-        return true;
+      if (text.includes(name) || text.match(WORD)?.some((word) => name.includes(word))) return true;
     }
   }
   return false;

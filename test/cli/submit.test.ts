@@ -134,6 +134,12 @@ describe("vonk submit", () => {
       /\nhint: .*npm install @acme\/pad\n$/,
     ],
     [
+      "a task that imports TypeScript",
+      `import { writeFileSync } from "node:fs"; writeFileSync("view.tsx", "");
+      export default (sc) => sc.range(0, 1).foreach(() => import("./view.tsx"))`,
+      /\nhint: A task's import\(\) cannot compile TypeScript/,
+    ],
+    [
       "a default import of vonk",
       `import vonk from "vonk"; export default vonk.defineJob(() => 1)`,
       /\nhint: Import by name.*\n$/,

@@ -42,6 +42,7 @@ describe("the message that reports and event logs store", () => {
       expect(storedMessageOf(error, [1, { user: record }]))
         .to.include("withheld")
         .and.not.include("Ada");
+      expect(storedMessageOf(error, `7,${record},London`)).to.include("withheld");
       expect(storedMessageOf(error, { user: "Grace" })).to.equal(undefined);
     }
   });

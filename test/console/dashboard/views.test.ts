@@ -60,6 +60,17 @@ describe("the dashboard's views", () => {
       .and.include("30 calls · 4 call retries · 1 failed record · hits 1,234");
   });
 
+  it("take the time left from the recent speed after a quick start", () => {
+    const { events, draw } = setUp();
+    events.startJob(0, [stageInfo(0)]);
+    events.submit(stageInfo(0));
+    const task = events.startTask(stageInfo(0), 1);
+    task.progress(0.5, 5000);
+    draw(LiveView);
+    task.progress(0.502, 5020);
+    expect(draw(LiveView, { now: 6001 })).to.match(/\d\dm \d+s left/);
+  });
+
   it("show what each executor does, and a rate that falls to nothing when work stalls", () => {
     const { events, draw } = setUp();
     events.startJob(0, [stageInfo(0)]);

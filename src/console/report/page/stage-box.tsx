@@ -94,7 +94,8 @@ export function StageBox(props: StageBoxProps): JSX.Element {
       text: name,
     }));
     // The last calls say most about a stage.
-    calls.splice(0, calls.length - room + 2);
+    const leftOut = calls.splice(0, calls.length - room + 2);
+    if (leftOut.length > 0 && calls.length > 0) calls[0].text = `… ${calls[0].text}`;
     const lines = [
       { kind: "heading", text: size < 36 ? heading : `${stage.stageId}` },
       findings.length > 0 && state === "complete"
