@@ -125,6 +125,30 @@ describe("saving to S3", () => {
     await expectTidy(folder);
   });
 
+  it("never starts two uploads to one key, since S3 may lose one when the other is removed", async () => {
+    const folder = await newFolder();
+    const rows = sc.range(0, 4, 1, 4).map((n) => ({ value: n === 3 ? 0.5 : n }));
+    const [, log] = await under({}, () => rows.saveAsParquet(folder.uri));
+    const starts = log.map(({ line }) => line).filter((line) => /^POST.*\?uploads/.test(line));
+    expect(starts).to.have.length.above(4);
+    expect(new Set(starts).size).to.equal(starts.length);
+  });
+
+  it("keeps the old output if its marker is removed just before it commits", async () => {
+    const folder = await withOld();
+    await setRule({ fault: "500", match: "^PUT.*outcome" });
+    const held = nextFault();
+    const job = `sc.range(0, 2, 1, 2).saveAsTextFile("${folder.uri}", { overwrite: true })`;
+    const result = vonk(["eval", job]);
+    await held;
+    const marker = (await server.keys(folder.path)).find((key) => key.endsWith(".running"));
+    await server.request("DELETE", `${folder.path}/${marker}`);
+    await setRule();
+    expect((await result).stderr).to.include("The old output is as it was");
+    expect(await storedLines(folder)).to.eql(OLD);
+    await expectTidy(folder);
+  });
+
   it("saves and reads many small partitions without a round trip for each", async () => {
     const folder = await newFolder();
     // The last row's type has every part read back and rewritten.

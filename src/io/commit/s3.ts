@@ -15,7 +15,6 @@ import type { BucketListing } from "../fs/s3/listing.ts";
 import {
   HEARTBEAT_MS,
   isDenied,
-  nameWithId,
   type Outcome,
   Save,
   type SaveRecord,
@@ -54,6 +53,8 @@ interface Running {
 export class S3CommitProtocol implements CommitProtocol {
   private readonly doing: string;
   private readonly isFile: boolean;
+  /** By the staged paths of the files that were copied. */
+  private readonly copies = new Map<string, Receipt>();
   private running: Running | undefined;
 
   constructor(
@@ -84,10 +85,9 @@ export class S3CommitProtocol implements CommitProtocol {
     }
   }
 
-  publishedName(name: string, staged?: string): string {
-    const receipt = staged ? receiptOf(staged) : undefined;
-    if (receipt?.name === name) return receipt.path.slice(prefixOf(this.target).length);
-    return nameWithId(name, this.running!.save.id);
+  publishedName(name: string, staged: string): string {
+    if (this.isFile) return name;
+    return this.uploaded(name, staged).path.slice(prefixOf(this.target).length);
   }
 
   commitJob(output: StagedOutput): void {
@@ -116,20 +116,10 @@ export class S3CommitProtocol implements CommitProtocol {
     const save = new Save(client, home, crypto.randomUUID());
     const record = { owner: thisProcess(), target: target.slice(prefixOf(home).length), isFile };
     this.running = { save, record, phase: "writing" };
-    const request = { method: "PUT", body: JSON.stringify(record) } as const;
-    const { etag } = client.send(save.marker("running"), request).result(this.doing).headers;
-    // The condition keeps a driver that was taken for dead from coming back.
-    const renewal = {
-      ...request,
-      headers: etag ? { "if-match": etag } : undefined,
-      isHurried: true,
-    };
-    this.running.heartbeat = start(
-      "repeat",
-      client.addressOf(save.marker("running")),
-      renewal,
-      HEARTBEAT_MS,
-    );
+    const body = JSON.stringify(record);
+    client.send(save.marker("running"), { method: "PUT", body }).result(this.doing);
+    const address = client.addressOf(save.marker("running"));
+    this.running.heartbeat = start("keepRenewing", address, body, HEARTBEAT_MS);
     return stagingOf(target, save.id, isFile);
   }
 
@@ -197,7 +187,11 @@ export class S3CommitProtocol implements CommitProtocol {
     running.phase = "deciding";
     const outcome = this.decide(save, proposal);
     // Without an outcome another process has ended the save, and the files tell in which way.
-    if (!outcome && receipts[0] && this.store.stat(receipts[0].path)) return;
+    if (outcome === undefined) {
+      // An old file is still there, so the save was undone, and what was completed since must go.
+      if (paths[0] && this.store.stat(paths[0])) running.phase = "writing";
+      else if (receipts[0] && this.store.stat(receipts[0].path)) return;
+    }
     if (!outcome?.commits) throw this.takenForDead();
     try {
       save.carryOut(record, outcome);
@@ -266,7 +260,7 @@ export class S3CommitProtocol implements CommitProtocol {
 
   /** A file that was staged without its final name passes through the driver. */
   private uploaded(name: string, staged: string): Receipt {
-    const receipt = receiptOf(staged);
+    const receipt = this.copies.get(staged) ?? receiptOf(staged);
     if (receipt?.name === name) return receipt;
     const { store, doing } = this;
     const status = store.stat(staged);
@@ -283,7 +277,8 @@ export class S3CommitProtocol implements CommitProtocol {
       sink.abort!();
     }
     if (receipt !== undefined) store.remove(staged);
-    return receiptOf(sink.path!)!;
+    this.copies.set(staged, receiptOf(sink.path!)!);
+    return this.copies.get(staged)!;
   }
 
   private takenForDead(): SparkException {

@@ -29,8 +29,8 @@ export interface Reply {
 
 export interface Operations {
   send(to: S3Address, request: Request): Reply;
-  /** Repeats a request until it is cancelled, whatever the replies. */
-  repeat(to: S3Address, request: Request, everyMs: number): void;
+  /** Writes an object again and again until it is cancelled. One that was removed stays so. */
+  keepRenewing(to: S3Address, body: string, everyMs: number): void;
   /**
    * Fills `target`, which is shared memory, and keeps the count of its bytes in `arrived`. It fails
    * with `CHANGED` if the version is another.

@@ -45,7 +45,8 @@ export class CredentialCache {
   private async renew(): Promise<Credentials | undefined> {
     this.renewAt = Infinity;
     try {
-      this.latest = await this.find();
+      // An instance's metadata service that fails to answer looks like having no credentials.
+      this.latest = (await this.find()) ?? this.latest;
     } catch (error) {
       // The old ones serve for as long as they last.
       if (!(Number(this.latest?.expiration) > Date.now())) {

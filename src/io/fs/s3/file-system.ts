@@ -25,7 +25,6 @@ import { complete, receiptOf, Upload } from "./upload.ts";
 const MOST_LISTINGS = 8;
 /** A staged file's path has the folder that its name is relative to, and the id of its save. */
 const STAGED = /^(.*)\/_vonk-([\da-f-]{36})\.(staging|single)\//s;
-const ID_TAIL = -12;
 /**
  * A task waits two round trips for each upload. So once it has made many files, it hands small ones
  * to the driver, which stores them side by side at the commit.
@@ -34,7 +33,7 @@ const INLINING = { afterFiles: 16, fileBytes: 64 * 1024, totalBytes: 8 * 2 ** 20
 
 interface Created {
   readonly id: string;
-  readonly names: Set<string>;
+  count: number;
   inlinedBytes: number;
   latest?: Upload;
 }
@@ -47,7 +46,7 @@ export class S3FileSystem implements FileSystem {
   private readonly expected: ExpectedFiles;
   private listing: BucketListing | undefined;
   /** What this process has created for the latest save. */
-  private created: Created = { id: "", names: new Set(), inlinedBytes: 0 };
+  private created: Created = { id: "", count: 0, inlinedBytes: 0 };
 
   constructor(private readonly settings: () => S3Settings) {
     this.client = new S3Client(settings);
@@ -134,17 +133,12 @@ export class S3FileSystem implements FileSystem {
     const [, folder, id, kind] = STAGED.exec(path) ?? [];
     if (name === undefined || id === undefined) return new Upload(this.client, path, doing);
     if (kind === "single") return new Upload(this.client, inside(folder, name), doing, name);
-    if (this.created.id !== id) this.created = { id, names: new Set(), inlinedBytes: 0 };
-    // Two files of one name may both be read back.
-    const own = this.created.names.has(name)
-      ? id.slice(0, ID_TAIL) + crypto.randomUUID().slice(ID_TAIL)
-      : id;
-    this.created.names.add(name);
+    if (this.created.id !== id) this.created = { id, count: 0, inlinedBytes: 0 };
     const { created } = this;
     created.inlinedBytes += created.latest?.inlinedBytes ?? 0;
     const inlines =
-      created.names.size > INLINING.afterFiles && created.inlinedBytes < INLINING.totalBytes;
-    const destination = inside(folder, nameWithId(name, own));
+      ++created.count > INLINING.afterFiles && created.inlinedBytes < INLINING.totalBytes;
+    const destination = inside(folder, nameWithId(name, id));
     return (created.latest = new Upload(
       this.client,
       destination,

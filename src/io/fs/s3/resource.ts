@@ -54,6 +54,15 @@ export class S3Resource implements Resource {
     });
   }
 
+  /** Writes an object again if it still exists. It takes no signal, so no write outlives the call. */
+  async renew(body: string): Promise<void> {
+    const { signal } = new AbortController();
+    // In a bucket that is encrypted with KMS, each write gives another ETag.
+    const { etag } = (await this.send({ method: "HEAD", isHurried: true }, signal)).headers;
+    const headers = etag ? { "if-match": etag } : undefined;
+    await this.send({ method: "PUT", headers, body, isHurried: true }, signal);
+  }
+
   async request(request: Request, signal: AbortSignal): Promise<IncomingMessage> {
     const access = await accessOf(this.settings);
     const { regions } = access.learnt;

@@ -18,7 +18,7 @@ export const HEARTBEAT_MS = 15_000;
 /** A driver that has been silent for this long is taken for dead. It can no longer commit. */
 const SILENCE_MS = 120_000;
 const MARKER = /^_vonk-([\da-f-]{36})\.(running|lock|outcome)$/;
-/** The last part of an id is left out, as it tells apart two files of one name. */
+/** How many characters of a save's id its files have in their names. */
 const ID_IN_NAMES = 23;
 
 /** The content of `.running`. */
@@ -74,8 +74,12 @@ export function isDenied(error: unknown): boolean {
   return error instanceof RequestError && error.status === 403;
 }
 
-/** `day=1/part-00000.csv` gives `day=1/part-00000-ID.csv`. The id replaces one that the name has. */
-export function nameWithId(name: string, id: string): string {
+/**
+ * `day=1/part-00000.csv` gives `day=1/part-00000-ID.csv`. The id replaces one that the name has. Its
+ * end is new each time, since S3 may lose an upload if another file of that key is removed meanwhile.
+ */
+export function nameWithId(name: string, saveId: string): string {
+  const id = saveId.slice(0, ID_IN_NAMES) + crypto.randomUUID().slice(ID_IN_NAMES);
   return name.replace(/(?<=^|\/)(part-\d+(?:-c\d+)?)(?:-[\da-f-]{36})?(?=[^/]*$)/, `$1-${id}`);
 }
 

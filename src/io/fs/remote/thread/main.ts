@@ -17,11 +17,10 @@ type Implementations = {
 
 const OPERATIONS: Implementations = {
   send: (signal, to, request) => new S3Resource(to).send(request, signal),
-  async repeat(signal, to, request, everyMs) {
+  async keepRenewing(signal, to, body, everyMs) {
     for (;;) {
       await sleep(everyMs, undefined, { signal });
-      // It is not broken off, so that no request arrives after the operation has ended.
-      await new S3Resource(to).send(request, new AbortController().signal).catch(() => {});
+      await new S3Resource(to).renew(body).catch(() => {});
     }
   },
   fetchRange(signal, from, version, position, target, arrived) {
