@@ -106,6 +106,9 @@ export function alreadyExists(target: string, isFolder: boolean): SparkException
   );
 }
 
+/** The locks and staging folders in each folder that has been searched for them. */
+export type CommitTraces = Map<string, readonly string[]>;
+
 /** Whether a folder with this entry may hold a commit that is under way, or was broken off. */
 export function isCommitTrace(name: string): boolean {
   return name.startsWith(LOCK_PREFIX) || name.startsWith(STAGING_PREFIX);

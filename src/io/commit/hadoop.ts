@@ -65,6 +65,7 @@ export class HadoopStore extends RenamingStore {
         this.withLock(target, () => {
           const adds = checkTarget();
           if (typeof output !== "string") {
+            this.restoreBelow(target, output.files.keys());
             const { summary, replaced } = output.settle();
             this.write(inside(outputIn(staging!), SUCCESS), summary);
             if (adds) {

@@ -22,6 +22,7 @@ import {
   alreadyExists,
   cannotAddToFile,
   type CommitProtocol,
+  type CommitTraces,
   gather,
   jobOutputIn,
   LOCK_PREFIX,
@@ -93,6 +94,7 @@ export class LocalCommitProtocol implements CommitProtocol {
       localStore.restore(target);
       checkTarget(target, mode);
       if (typeof staged === "string") return publish(staging, output, target);
+      localStore.restoreBelow(target, staged.files.keys());
       const { summary, replaced } = staged.settle();
       writeFileSync(join(output, SUCCESS), summary);
       if (!this.adds()) return publish(staging, output, target);
@@ -142,10 +144,10 @@ export class LocalCommitProtocol implements CommitProtocol {
 }
 
 /** Undoes what a killed driver left of a commit at or around a path. */
-export function restoreLocal(path: string): void {
+export function restoreLocal(path: string, traces?: CommitTraces): void {
   attempt(`restore ${path}, where a save was broken off`, () => {
     const isFile = orElse(false, () => !statSync(path).isDirectory());
-    if (!isFile) localStore.restore(resolved(path));
+    if (!isFile) localStore.restore(resolved(path), traces);
   });
 }
 

@@ -12,6 +12,7 @@ import { SparkException } from "../../common/errors.ts";
 import { orElse } from "../fs/errors.ts";
 import { inside, isWithin, parentOf } from "../fs/paths.ts";
 import {
+  type CommitTraces,
   datasetRoot,
   isCommitTrace,
   LOCK_PREFIX,
@@ -62,12 +63,16 @@ export abstract class RenamingStore {
   protected abstract clear(staging: string): void;
 
   /** Waits for a commit that is under way at or around the path, and undoes one that was broken off. */
-  restore(path: string): void {
-    if (isCommitTrace(basename(path))) return this.restore(parentOf(path));
-    const root = datasetRoot(path);
+  restore(path: string, traces: CommitTraces = new Map()): void {
+    const prefix = lockPrefix(datasetRoot(path));
     for (const folder of foldersAround(path)) {
-      const names = orElse([], () => this.namesIn(folder));
-      if (names.some((name) => name.startsWith(lockPrefix(root)))) this.withLock(path, () => {});
+      const names =
+        traces.get(folder) ?? orElse([], () => this.namesIn(folder)).filter(isCommitTrace);
+      traces.set(folder, names);
+      if (names.some((name) => name.startsWith(prefix))) {
+        this.withLock(path, () => {});
+        traces.clear();
+      }
       for (const name of names.filter((it) => it.startsWith(STAGING_PREFIX))) {
         const staging = inside(folder, name);
         // Another user's staging folder is private.
@@ -75,6 +80,13 @@ export abstract class RenamingStore {
         if (target && (isWithin(target, path) || isWithin(path, target))) this.repair(staging);
       }
     }
+  }
+
+  /** Restores the inner partitions that files go to, since a job may have saved straight into one. */
+  restoreBelow(target: string, files: Iterable<string>): void {
+    const traces: CommitTraces = new Map();
+    const holders = new Set([...files].map((name) => name.split("/").slice(0, -2).join("/")));
+    for (const holder of holders) if (holder !== "") this.restore(inside(target, holder), traces);
   }
 
   /** Undoes the commit from this staging folder, if it has begun and not ended. */

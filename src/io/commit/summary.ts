@@ -6,7 +6,7 @@ import type { FileSystem } from "../fs/file-system.ts";
 import type { FileSystems } from "../fs/file-systems.ts";
 import { inside } from "../fs/paths.ts";
 import { PARTITION_TYPES, type PartitionType } from "../partitions/values.ts";
-import { datasetRoot, SUCCESS } from "./commit-protocol.ts";
+import { type CommitTraces, datasetRoot, SUCCESS } from "./commit-protocol.ts";
 
 /** A larger `_SUCCESS` is another program's. */
 const MOST_BYTES = 2 ** 20;
@@ -24,6 +24,8 @@ export interface Summary {
   readonly columns?: readonly string[];
   /** From the outermost folder to the innermost. */
   readonly partitionBy?: readonly PartitionColumn[];
+  /** Set for a folder that `saveTo` wrote, and so may replace. */
+  readonly isSideOutput?: true;
 }
 
 /** Empty if the folder has none that can be read. */
@@ -37,27 +39,33 @@ export function loadSummary(systems: FileSystems, folder: string): Summary {
   const status = systems.of(path).stat(path);
   if (status?.kind !== "file" || status.size === 0 || status.size > MOST_BYTES) return {};
   const bytes = systems.withSource({ path, ...status }, (source) => readRange(source, 0, Infinity));
-  const { header, columns, partitionBy } = orElse({}, () => JSON.parse(`${bytes}`)) ?? {};
+  const { header, columns, partitionBy, isSideOutput } =
+    orElse({}, () => JSON.parse(`${bytes}`)) ?? {};
   return {
     header: header === false ? header : undefined,
     columns: Array.isArray(columns) ? columns.map(String) : undefined,
     partitionBy:
       Array.isArray(partitionBy) && partitionBy.every(isColumn) ? partitionBy : undefined,
+    isSideOutput: isSideOutput === true || undefined,
   };
 }
 
 /**
- * Call it before a folder is listed. The function that it returns tells whether a commit to the
- * dataset has overlapped the listing, since each takes `_SUCCESS` away first and puts a new one last.
+ * Call it before a folder is listed. The function that it returns tells whether a commit to it or
+ * its dataset has overlapped the listing: each takes `_SUCCESS` away first and puts a new one last.
  */
-export function watchCommits(system: FileSystem, folder: string): () => boolean {
-  const path = inside(datasetRoot(folder), SUCCESS);
-  const version = (): number | undefined => orElse(undefined, () => system.stat(path)?.modified);
-  const before = version();
-  return () => {
+export function watchCommits(
+  system: FileSystem,
+  folder: string,
+): (traces?: CommitTraces) => boolean {
+  const paths = [...new Set([folder, datasetRoot(folder)])].map((it) => inside(it, SUCCESS));
+  const version = (path: string): number | undefined =>
+    orElse(undefined, () => system.stat(path)?.modified);
+  const before = paths.map(version);
+  return (traces) => {
     // Without that file, only the lock shows a commit that is under way.
-    if (before === undefined) system.restore?.(folder);
-    return version() !== before;
+    if (before.includes(undefined)) system.restore?.(folder, traces);
+    return paths.some((path, index) => version(path) !== before[index]);
   };
 }
 

@@ -1,5 +1,5 @@
 import type { ByteSink, ByteSource } from "../bytes/bytes.ts";
-import type { CommitOptions, CommitProtocol } from "../commit/commit-protocol.ts";
+import type { CommitOptions, CommitProtocol, CommitTraces } from "../commit/commit-protocol.ts";
 
 /**
  * A store of files. Every method is synchronous, because `getNumPartitions()` and the readers are.
@@ -37,8 +37,11 @@ export interface FileSystem {
   makeTemporaryFolder(path: string): () => void;
   /** Starts one save, or refuses a target that may not be written. */
   commitProtocol(target: string, options: CommitOptions): CommitProtocol;
-  /** Undoes what a killed driver left of a commit at or around a path, which need not exist. */
-  restore?(path: string): void;
+  /**
+   * Undoes what a killed driver left of a commit at or around a path, which need not exist. Calls
+   * that share `traces` search each folder once.
+   */
+  restore?(path: string, traces?: CommitTraces): void;
 }
 
 export interface FileStatus {

@@ -13,7 +13,7 @@ export function isGlob(path: string): boolean {
 
 /** The files and folders that a qualified pattern matches, sorted by path. */
 export function expandGlob(
-  system: FileSystem,
+  system: Pick<FileSystem, "stat" | "list">,
   pattern: string,
 ): [path: string, status?: PathStatus][] {
   // Leading folders that exist are taken literally, even if their names have brackets.

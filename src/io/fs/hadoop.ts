@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { SparkException } from "../../common/errors.ts";
 import type { ByteSink } from "../bytes/bytes.ts";
-import type { CommitOptions, CommitProtocol } from "../commit/commit-protocol.ts";
+import type { CommitOptions, CommitProtocol, CommitTraces } from "../commit/commit-protocol.ts";
 import { HadoopStore } from "../commit/hadoop.ts";
 import { hasScheme } from "./paths.ts";
 import type {
@@ -120,8 +120,8 @@ export class HadoopFileSystem implements FileSystem {
     return this.store.commitProtocol(target, mode);
   }
 
-  restore(path: string): void {
-    if (this.stat(path)?.kind !== "file") this.store.restore(path);
+  restore(path: string, traces?: CommitTraces): void {
+    if (this.stat(path)?.kind !== "file") this.store.restore(path, traces);
   }
 
   /** The machines that hold this position of a file, if the file system knows them. */

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { InputNotFoundError, SparkException } from "../../common/errors.ts";
-import { datasetRoot, isCommitTrace } from "../commit/commit-protocol.ts";
+import { type CommitTraces, datasetRoot, isCommitTrace } from "../commit/commit-protocol.ts";
 import { watchCommits } from "../commit/summary.ts";
 import { type FoundFile, type InputFile, withFolderFields } from "../partitions/fields.ts";
 import { isPartitionFolder } from "../partitions/folder-names.ts";
@@ -60,7 +60,10 @@ class Listing {
   /** For each named path: the folder that its text fixes, and the index of its first file. */
   private readonly named: { readonly folder: string; readonly first: number }[] = [];
   private readonly restored = new Set<string>();
-  private readonly watches: (() => boolean)[] = [];
+  private readonly traces: CommitTraces = new Map();
+  /** The folders with a save's staging folder or lock, which may commit to any of their subfolders. */
+  private readonly busy = new Set<string>();
+  private readonly watches: ReturnType<typeof watchCommits>[] = [];
 
   constructor(
     private readonly systems: FileSystems,
@@ -77,7 +80,8 @@ class Listing {
 
   /** Whether it may have seen only a part of a save. */
   overlapsCommit(): boolean {
-    return this.watches.some((hasCommitted) => hasCommitted());
+    const traces: CommitTraces = new Map();
+    return this.watches.some((hasCommitted) => hasCommitted(traces));
   }
 
   private addList(list: string): void {
@@ -145,10 +149,9 @@ class Listing {
   private restoredStatus(path: string): PathStatus | undefined {
     const system = this.systems.of(path);
     const status = system.stat(path);
-    const key = status?.kind === "file" ? parentOf(path) : path;
-    if (system.restore === undefined || this.restored.has(key)) return status;
-    this.restored.add(key);
-    system.restore(path);
+    if (!system.restore || status?.kind === "file" || this.restored.has(path)) return status;
+    this.restored.add(path);
+    system.restore(path, this.traces);
     const restored = system.stat(path);
     // A store with `whileListing` notices commits itself.
     if (restored?.kind === "folder" && !system.whileListing) {
@@ -166,7 +169,11 @@ class Listing {
     while (isGlob(fixed) && !this.exists(fixed)) fixed = parentOf(fixed);
     this.restoredStatus(fixed);
     this.startNamed(fixed);
-    const matches = expandGlob(this.systems.of(pattern), pattern);
+    const system = this.systems.of(pattern);
+    const matches = expandGlob(
+      { stat: (it) => system.stat(it), list: this.restoredEntries },
+      pattern,
+    );
     if (matches.length === 0)
       throw new InputNotFoundError(`Input Pattern ${pattern} matches 0 files`);
     const first = this.files.length;
@@ -225,13 +232,15 @@ class Listing {
     }
   }
 
-  private restoredEntries(folder: string): Entry[] {
+  private readonly restoredEntries = (folder: string, namePrefix?: string): Entry[] => {
     const system = this.systems.of(folder);
-    const entries = system.list(folder);
-    const traces = system.restore ? entries.filter(({ name }) => isCommitTrace(name)) : [];
-    for (const { name } of traces) system.restore!(inside(folder, name));
-    return traces.length > 0 ? system.list(folder) : entries;
-  }
+    if (this.busy.has(parentOf(folder))) this.restoredStatus(folder);
+    const entries = system.list(folder, namePrefix);
+    if (!system.restore || !entries.some(({ name }) => isCommitTrace(name))) return entries;
+    this.busy.add(folder);
+    system.restore(folder);
+    return system.list(folder, namePrefix);
+  };
 
   private exists(name: string): boolean {
     // Several paths joined by commas need not make a valid name.

@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { ByteSink } from "../bytes/bytes.ts";
-import type { CommitOptions, CommitProtocol } from "../commit/commit-protocol.ts";
+import type { CommitOptions, CommitProtocol, CommitTraces } from "../commit/commit-protocol.ts";
 import { isPartitionFolder } from "../partitions/folder-names.ts";
 import { LocalCommitProtocol, restoreLocal, type Sharing } from "../commit/local.ts";
 import { codeOf, realAncestors, removeTree, unlessLocked } from "./file-tree.ts";
@@ -102,8 +102,8 @@ export class LocalFileSystem implements FileSystem {
     return new LocalCommitProtocol(target, mode, this.sharing);
   }
 
-  restore(path: string): void {
-    restoreLocal(path);
+  restore(path: string, traces?: CommitTraces): void {
+    restoreLocal(path, traces);
   }
 }
 

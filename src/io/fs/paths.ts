@@ -33,7 +33,8 @@ export function withoutSecrets(list: string): string {
   if (!list.includes("://")) return list;
   const shown = (path: string): string =>
     isUrl(path)
-      ? path.replace(/\/\/[^/?#]*@/, "//").replace(/[?#][^]*/, "")
+      ? // A password with a slash in it makes a URL invalid.
+        path.replace(URL.canParse(path) ? /\/\/[^/?#]*@/ : /\/\/.*@/s, "//").replace(/[?#][^]*/, "")
       : path.replace(/^(\s*s3[an]?:\/\/)[^/:]*:[^@]*@/i, "$1");
   return list.split(BEFORE_URI).map(shown).join(",");
 }

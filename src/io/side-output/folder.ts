@@ -1,10 +1,17 @@
 // The driver's side of a side output: gathers what tasks have put aside, and commits it as a folder.
+import { basename } from "node:path";
 import { SparkException } from "../../common/errors.ts";
 import type { ByteSink } from "../bytes/bytes.ts";
-import { type CommitProtocol, stagedName } from "../commit/commit-protocol.ts";
+import {
+  type CommitProtocol,
+  jobOutputIn,
+  type Settlement,
+  stagedName,
+} from "../commit/commit-protocol.ts";
+import { loadSummary, summaryText } from "../commit/summary.ts";
 import { attempt } from "../fs/errors.ts";
 import type { FileSystems } from "../fs/file-systems.ts";
-import { inside } from "../fs/paths.ts";
+import { inside, isHidden } from "../fs/paths.ts";
 import { type StoredPart, writeParts } from "./merge.ts";
 import type { SideFile, SidePart } from "./writer.ts";
 
@@ -23,13 +30,14 @@ export class SideFolder {
   private readonly paths = new Set<string>();
   private isCommitted = false;
 
-  /** Refuses a target that holds anything but a job's output. */
+  /** Refuses a target that holds anything but an earlier side output. */
   constructor(
     private readonly systems: FileSystems,
     private readonly path: string,
   ) {
     this.holder = this.newProtocol();
     this.target = this.holder.target;
+    this.checkTarget();
     this.staging = attempt(this.doing, () => this.holder.setupJob());
   }
 
@@ -72,7 +80,11 @@ export class SideFolder {
         writeParts(parts, this.systems, sink),
       );
       const files = new Map([[PART_NAME, staged]]);
-      protocol.commitJob({ files, settle: () => ({ summary: "", replaced: [] }) });
+      const settle = (): Settlement => {
+        this.checkTarget();
+        return { summary: summaryText({ isSideOutput: true }), replaced: [] };
+      };
+      protocol.commitJob({ files, settle });
     } finally {
       protocol.cleanupJob();
     }
@@ -89,10 +101,22 @@ export class SideFolder {
     return sink.path ?? path;
   }
 
+  /** A save with `overwrite` replaces the output of any job, but nobody has asked for that here. */
+  private checkTarget(): void {
+    const { systems, target } = this;
+    const system = systems.of(target);
+    if (!system.stat(target) || loadSummary(systems, target).isSideOutput) return;
+    const name = jobOutputIn(system, target).find((it) => !isHidden(basename(it)));
+    if (name === undefined) return;
+    throw new SparkException(
+      `Will not overwrite ${target}: it holds ${name}, which saveTo did not write. ` +
+        "Choose another path, or remove the folder yourself.",
+    );
+  }
+
   private newProtocol(): CommitProtocol {
     const { systems } = this;
     const path = systems.qualify(this.path);
-    // A save with `overwrite` replaces a file too, but nobody has asked for that here.
     if (systems.of(path).stat(path)?.kind === "file") {
       throw new SparkException(
         `Will not overwrite ${path}: it is a file, and saveTo names a folder. Choose another path.`,

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { SparkException } from "../../../src/common/errors.ts";
 import { watchCommits } from "../../../src/io/commit/summary.ts";
 import { FileSystems } from "../../../src/io/fs/file-systems.ts";
+import { listFiles } from "../../../src/io/fs/listing.ts";
 import { startVonk, tempFolder, vonk } from "../../support/command.ts";
 import { withFailingCall } from "../failing-calls.ts";
 import { refusal, save } from "../harness.ts";
@@ -78,6 +79,29 @@ describe("a commit that adds files to a folder", () => {
       expect(readdirSync(dir)).to.eql(["out"]);
     });
     await Promise.all(kills);
+  });
+
+  it("is undone for a glob or a save that reaches it from above", async () => {
+    const uses = [
+      async (dir: string) => listFiles(new FileSystems(), join(dir, "*/*/*/part-*")),
+      (dir: string) =>
+        save(
+          "text",
+          [[{ a: 1, k: 1, line: "new" }]],
+          { append: true, partitionBy: ["a", "k"] },
+          join(dir, "out"),
+        ),
+    ];
+    const found = uses.map(async (use) => {
+      const dir = tempFolder({ "out/a=1/k=1/part-00000": "old\n" });
+      const job = 'sc.range(0, 1, 1, 1).saveAsTextFile("out/a=1/k=1", { overwrite: true })';
+      const hook = `if (from.endsWith("k=1")) process.kill(process.pid, "SIGKILL")`;
+      const killed = await vonk([...driver().slice(0, -1), job], interrupted(dir, 2, hook));
+      expect(killed.signal).to.equal("SIGKILL");
+      await use(dir);
+      return textIn(dir);
+    });
+    expect(await Promise.all(found)).to.eql(["old\n", "old\nnew\n"]);
   });
 
   it("is undone at once if its driver is interrupted", async () => {

@@ -47,6 +47,14 @@ describe("onBadRecord: { saveTo }", () => {
     before(() => (sc = newContext({ "spark.master": "local[2,2]" })));
     after(() => sc.stop());
 
+    it("never replaces the output of a save", async () => {
+      const { input, saveTo, onBadRecord } = setUp("2\n{oops\n");
+      await sc.parallelize([1], 1).saveAsJsonLines(saveTo);
+      const error = await failure(sc.jsonLines(input, { onBadRecord }).count());
+      expect(error.message).to.include("part-00000.jsonl, which saveTo did not write");
+      expect(savedIn(saveTo)).to.deep.equal([1]);
+    });
+
     it("holds each record once, over a take, a sort, retries, several actions and readers", async () => {
       const { input, saveTo, onBadRecord } = setUp(NUMBERS);
       const rdd = sc.jsonLines<number>(input, { onBadRecord, minPartitions: 3 });
@@ -137,6 +145,7 @@ describe("onBadRecord: { saveTo }", () => {
         sc.jsonLines(join(dir, "in"), { onBadRecord: { saveTo: join(dir, name) } });
       expect((await failure(read("file").count())).message).to.include("it is a file");
       expect((await failure(read("mine").count())).message).to.include("not a job's output");
+      writeFiles(dir, { "in/_SUCCESS": '{"isSideOutput":true}' });
       expect((await failure(read("in").count())).message).to.include("reads its input");
       const saving = read("out").saveAsJsonLines(join(dir, "out"));
       expect((await failure(saving)).message).to.include("saves its output");
