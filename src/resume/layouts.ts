@@ -13,7 +13,7 @@ type Cut = readonly [version: string, start: number, end: number];
 type Layout = { readonly tasks: readonly (readonly Cut[])[] };
 
 /** Besides the steps that take a function of one record. */
-const BLIND = new Set(["constant", "inColumnOrder", "foreach", "count", "extremes"]);
+const BLIND = new Set(["constant", "inColumnOrder", "foreach", "count", "sum", "extremes"]);
 
 export class Layouts {
   /** By the id of a node. A shuffle's map tasks must be the same in every job. */

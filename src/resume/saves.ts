@@ -156,7 +156,9 @@ export class Saves {
       const isLeft = (it: Commit): boolean => older.includes(it) && it.id !== published.id;
       return { batch, repeated: related("same", "covers").filter(isLeft) };
     }
-    if (related("overlaps").length > 0) {
+    const remains = ({ receipt }: Commit): boolean =>
+      receipt.files.some((file) => committer.isPublished({ ...receipt, files: [file] }));
+    if (related("overlaps").some(remains)) {
       refuse(
         "an earlier run appended the records of some of this input, and of files that are no " +
           "longer in it. Adding would repeat records, and replacing would lose some. Read only " +
