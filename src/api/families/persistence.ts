@@ -1,6 +1,7 @@
 /** Caching and checkpointing an RDD. */
 import { SparkException } from "../../common/errors.ts";
-import { inside, withoutSecrets } from "../../io/fs/paths.ts";
+import { markFolder } from "../../io/fs/marked-folders.ts";
+import { hasScheme, inside, withoutSecrets } from "../../io/fs/paths.ts";
 import type { Lineage } from "../../plan/lineage.ts";
 import { StorageLevel } from "../../plan/storage-level.ts";
 import type { Call } from "../engine/call.ts";
@@ -27,7 +28,8 @@ export function setCheckpointDir(call: Call, parent: string): void {
         `Checkpoints cannot be kept in ${withoutSecrets(parent)}. Use a folder on a disk, or one that a cluster's own connectors reach.`,
       );
     }
-    call.engine.cleanUps.add(fileSystems.of(directory).makeTemporaryFolder(directory));
+    const remove = fileSystems.of(directory).makeTemporaryFolder(directory);
+    call.engine.cleanUps.add(hasScheme(directory) ? remove : markFolder(directory));
     call.engine.checkpointDir = directory;
   } catch (error) {
     if (error instanceof SparkException) call.fail(error.message);

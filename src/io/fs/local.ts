@@ -17,9 +17,8 @@ import type { CommitOptions, CommitProtocol, CommitTraces } from "../commit/comm
 import { isPartitionFolder } from "../partitions/folder-names.ts";
 import { LocalCommitProtocol, restoreLocal, type Sharing } from "../commit/local.ts";
 import { codeOf, realAncestors, removeTree, unlessLocked } from "./file-tree.ts";
-import { disown, forEachOwnedFolder, makeOwnedFolder } from "./owned-folders.ts";
 import { localPath } from "./paths.ts";
-import { attempt, explained, orElse } from "./errors.ts";
+import { attempt, explained } from "./errors.ts";
 import type {
   Closable,
   Entry,
@@ -28,9 +27,6 @@ import type {
   PathStatus,
   RawFile,
 } from "./file-system.ts";
-
-/** The start of the name of a folder inside a temporary one, which says whose that is. */
-const OWNER_MARK = ".vonk-owner-";
 
 /** This machine's files. */
 export class LocalFileSystem implements FileSystem {
@@ -81,21 +77,9 @@ export class LocalFileSystem implements FileSystem {
     attempt(`remove ${path}`, () => unlessLocked(() => removeTree(path)));
   }
 
-  /** It also removes those beside it whose drivers were killed. */
   makeTemporaryFolder(path: string): () => void {
-    const mark = attempt(`make the folder ${path}`, () => {
-      mkdirSync(path, { recursive: true });
-      return makeOwnedFolder(path, OWNER_MARK);
-    });
-    for (const name of orElse([], () => readdirSync(dirname(path)))) {
-      const other = join(dirname(path), name);
-      if (name.length !== basename(path).length || other === path) continue;
-      forEachOwnedFolder(other, OWNER_MARK, (_, owner) => owner === "ended" && removeMarked(other));
-    }
-    return () => {
-      attempt(`remove ${path}`, () => unlessLocked(() => removeMarked(path)));
-      disown(mark);
-    };
+    attempt(`make the folder ${path}`, () => mkdirSync(path, { recursive: true }));
+    return () => this.remove(path);
   }
 
   commitProtocol(target: string, { mode }: CommitOptions): CommitProtocol {
@@ -105,13 +89,6 @@ export class LocalFileSystem implements FileSystem {
   restore(path: string, traces?: CommitTraces): void {
     restoreLocal(path, traces);
   }
-}
-
-/** The mark goes last, so that a later run can finish the work if this one is killed. */
-function removeMarked(folder: string): void {
-  for (const name of orElse([], () => readdirSync(folder)))
-    if (!name.startsWith(OWNER_MARK)) removeTree(join(folder, name));
-  removeTree(folder);
 }
 
 function kindOf(path: string, stats: Stats): PathStatus["kind"] {
