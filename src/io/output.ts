@@ -2,7 +2,12 @@
 import { basename } from "node:path";
 import { describe } from "../common/describe.ts";
 import { SparkException } from "../common/errors.ts";
-import type { CommitProtocol, SaveMode, Settlement } from "./commit/commit-protocol.ts";
+import {
+  alreadyExists,
+  type CommitProtocol,
+  type SaveMode,
+  type Settlement,
+} from "./commit/commit-protocol.ts";
 import { encoderFor, type OutputFormat, prepareWrite } from "./formats/table.ts";
 import { attempt, explained } from "./fs/errors.ts";
 import { FileSystems } from "./fs/file-systems.ts";
@@ -50,10 +55,13 @@ export class OutputCommitter {
   /** Its staging folder is the protocol's, even if the job's tasks write elsewhere. */
   private spec: OutputSpec | undefined;
   private keepsFiles = false;
+  /** Set if it replaces output without `overwrite`: the commits whose files may go. */
+  private readonly replaceable: readonly Receipt[] | undefined;
 
   /**
    * Checks the options and refuses an existing target, before any work is done. `own` gives the
-   * commits of earlier runs of this job, whose output is no obstacle.
+   * commits of earlier runs of this job, whose output is no obstacle. If they are "lost", only
+   * output that equals the new one may be there.
    */
   constructor(
     private readonly call: string,
@@ -61,7 +69,7 @@ export class OutputCommitter {
     private readonly format: OutputFormat,
     options: OutputOptions = {},
     private readonly systems = new FileSystems(),
-    own?: (target: string) => readonly Receipt[],
+    own?: (target: string) => readonly Receipt[] | "lost",
   ) {
     if (typeof path !== "string" || path === "" || path === "-") {
       throw new SparkException(`${call} needs the path to save to, but got ${describe(path)}.`);
@@ -72,7 +80,11 @@ export class OutputCommitter {
     this.mode = modeOf(this.options);
     if (own && this.mode === "new") {
       systems.of(this.target).restore?.(this.target);
-      if (this.receipts.coverTarget(own(this.target))) this.mode = "overwrite";
+      const earlier = own(this.target);
+      if (earlier === "lost" || this.receipts.coverTarget(earlier)) {
+        this.mode = "overwrite";
+        this.replaceable = earlier === "lost" ? [] : earlier;
+      }
     }
     this.protocol = systems.commitProtocol(path, {
       mode: this.mode,
@@ -142,8 +154,12 @@ export class OutputCommitter {
         const earlier = this.adds ? this.receipts.remainsOf(resumption.replacing ?? []) : [];
         return settlementOf(this.call, this.dataset, { files, shared, runs, uses }, earlier);
       };
-      const announce = (staged: ReadonlyMap<string, WrittenSegment>): void =>
-        resumption.beforePublish?.(this.receiptOf(staged));
+      const announce = (staged: ReadonlyMap<string, WrittenSegment>): void => {
+        if (resumption.beforePublish === undefined) return;
+        const receipt = this.receiptOf(staged);
+        this.checkReplaceable(receipt);
+        resumption.beforePublish(receipt);
+      };
 
       if (spec.options.singleFile) {
         const layout = encoder.joinable?.(shared) ?? shared;
@@ -182,6 +198,14 @@ export class OutputCommitter {
     } catch {
       // The job's own outcome matters more. The next call, or a later run, tries again.
     }
+  }
+
+  /** The output may have been edited while the job ran. */
+  private checkReplaceable(receipt: Receipt): void {
+    const { replaceable, target } = this;
+    const status = replaceable && this.systems.of(target).stat(target);
+    if (status && !this.receipts.coverTarget([...replaceable, receipt]))
+      throw alreadyExists(target, status.kind === "folder");
   }
 
   private runningSpec(): OutputSpec {

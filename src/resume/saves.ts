@@ -78,9 +78,10 @@ export class Saves {
   }
 
   /** What a save may replace without `overwrite`. As in a clean run, a second save may not. */
-  readonly own = (target: string): Receipt[] => {
-    const { current, earlier } = this.historyOf(target);
-    return current.size > 0 ? [] : earlier.map(({ receipt }) => receipt);
+  readonly own = (target: string): Receipt[] | "lost" => {
+    const { current, earlier, isLost } = this.historyOf(target);
+    if (current.size > 0) return [];
+    return isLost ? "lost" : earlier.map(({ receipt }) => receipt);
   };
 
   /** Commits, unless an earlier run has committed these very parts. */

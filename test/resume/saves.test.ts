@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { appendFileSync, readFileSync, rmSync, statSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync, statSync, truncateSync } from "node:fs";
 import { join, relative } from "node:path";
 import { tempFolder, writeFiles } from "../support/command.ts";
 import { failure } from "../support/context.ts";
@@ -35,6 +35,18 @@ describe("a resumed save", () => {
     for (const { message } of [twice, ofOtherJob, changed])
       expect(message).to.include("already exists");
     expect(savedLines(out)).to.deep.equal(["a", "by hand", "m", "n"]);
+  });
+
+  it("knows its output by its content once all that was kept is damaged", async () => {
+    const job = (sc) => sc.textFile(input).saveAsTextFile(out);
+    const damage = () => filesUnder(join(dir, "resume")).forEach((it) => truncateSync(it, 3));
+    await resumed(dir, job);
+    damage();
+    expect((await resumed(dir, job)).tasks).to.equal(2);
+    damage();
+    appendFileSync(join(out, "part-00000"), "by hand\n");
+    expect((await failure(resumed(dir, job))).message).to.include("already exists");
+    expect(savedLines(out)).to.deep.equal(["m", "by hand", "n"]);
   });
 
   it("writes the partitions of a clean run from tasks that have moved", async () => {
