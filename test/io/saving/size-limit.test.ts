@@ -29,6 +29,14 @@ describe("limits on a saved file", () => {
     }
   }
 
+  it("keeps to maxFileSize where one Parquet page is much of a file", async () => {
+    const limit = 100_000;
+    const records = range(8000, (n) => ({ text: noise(n) }));
+    const files = partsIn(await save("parquet", [records], { maxFileSize: limit })).slice(0, -1);
+    expect(files).to.have.length.above(1);
+    for (const path of files) expect(statSync(path).size / limit).to.be.within(0.9, 1.1);
+  });
+
   it("keeps to maxFileSize where files get more columns afterwards", async () => {
     const last = Object.fromEntries(range(20, (n) => [`column${n}`, "1"]));
     const records = [...range(3000, (n) => ({ text: noise(n) })), last];

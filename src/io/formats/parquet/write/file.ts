@@ -38,8 +38,10 @@ export class ParquetFile implements PositionedSink {
     const isLarge = bytes.length >= WRITE_BYTES;
     if (isLarge || this.position - this.flushed >= WRITE_BYTES) this.flush();
     this.position += bytes.length;
-    if (isLarge) this.sink.write(bytes);
-    else this.gathered.push(Buffer.from(bytes));
+    if (isLarge) {
+      this.sink.write(bytes);
+      this.flushed = this.position;
+    } else this.gathered.push(Buffer.from(bytes));
   }
 
   encodeColumn({ type, leaves }: ColumnSchema, field: Field | undefined, rows: number): void {
