@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { codeOf, copyTree, removeTree } from "../io/fs/file-tree.ts";
-import { localPath, schemeOf } from "../io/fs/paths.ts";
+import { localPath, schemeOf, withoutSecrets } from "../io/fs/paths.ts";
 import { SparkException } from "../common/errors.ts";
 
 const SAME_NAMES = "the file system of spark.local.dir cannot tell the two names apart.";
@@ -19,7 +19,7 @@ export class AddedFiles {
   add(path: string, recursive: boolean): string {
     if ((schemeOf(path) ?? "file") !== "file") {
       throw new SparkException(
-        `Cannot add the file ${path}: addFile and --files take only this machine's files. Copy it here first.`,
+        `Cannot add the file ${withoutSecrets(path)}: addFile and --files take only this machine's files. Copy it here first.`,
       );
     }
     const source = localPath(path);

@@ -64,8 +64,16 @@ export function files(
   given: number | object = {},
 ): Lineage {
   const { backend, settings, log, columnOrders } = call.engine;
-  const isPath = [path].flat().every((item) => typeof item === "string");
-  call.require(isPath, "The path must be a string or an array of strings", path);
+  for (const item of [path].flat() as unknown[]) {
+    // Its text may be signed, so the message leaves it out.
+    if (item instanceof URL)
+      call.fail("The path must be a string, not a URL object. Pass its href.");
+    call.require(
+      typeof item === "string",
+      "The path must be a string or an array of strings",
+      item,
+    );
+  }
   const all = typeof given === "number" ? { minPartitions: call.partitions(given) } : given;
   checkReadOptions(call.site, format, all);
   const { parse, partitionFilter, minPartitions, ...options } = all as Mutable<TextReadOptions>;

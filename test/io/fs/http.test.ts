@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { expect } from "chai";
 import { tempFolder, vonk } from "../../support/command.ts";
+import { withContext } from "../../support/context.ts";
 
 const LINES = 30_000;
 const TEXT = Buffer.from(Array.from({ length: LINES }, (_, n) => `${n}\n`).join(""));
@@ -123,6 +124,17 @@ describe("reading from a web server", () => {
     ];
     for (const [index, reason] of reasons.entries()) expect(values[index]).to.include(reason);
   });
+
+  it("shows no query where a URL is misplaced", () =>
+    withContext({}, (sc) => {
+      const url = `${origin}/ranges?sig=hidden`;
+      const calls = [
+        () => sc.textFile(new URL(url) as never),
+        () => sc.textFile([url, 3] as never),
+        () => sc.addFile(url),
+      ];
+      for (const call of calls) expect(call).to.throw(/^(?!.*hidden).*(a string|Copy it)/);
+    }));
 
   it("shows no query or password anywhere, and sends none to another host", async () => {
     const query = "?X-Amz-Credential=hidden1&X-Amz-Signature=hidden2";
