@@ -25,7 +25,12 @@ export default defineJob(async (sc, [input, lake, rejects]) => {
   const events = sc
     .jsonLines(input, { parse: parseEvent, onBadRecord: { saveTo: rejects } })
     .cache();
-  await events.saveAsParquet(lake, { partitionBy: ["day"], overwrite: "partitions" });
+  await events.saveAsParquet(lake, {
+    partitionBy: ["day"],
+    overwrite: "partitions",
+    // The first day's amounts may all be whole, or null, and would then decide the type.
+    schema: { time: "timestamp", user: "string", action: "string", amount: "double" },
+  });
 
   // The filter keeps the files of all other days from being opened.
   const lastDay = await events.map((event) => event.day).max();

@@ -30,4 +30,16 @@ describe("the daily example job", () => {
         ["2026-03-02", "di", 4],
       ]);
     }));
+
+  it("takes any amount after a first day without one", () =>
+    withContext({}, async (sc) => {
+      const dir = tempFolder();
+      for (const [index, amount] of [null, 10, 0.4].entries()) {
+        const event = { time: `2026-03-0${index + 1}`, user: "di", action: "buy", amount };
+        const input = tempFolder({ "events.jsonl": JSON.stringify(event) });
+        await daily(sc, [input, join(dir, "lake"), join(dir, "bad")]);
+      }
+      const amounts = sc.parquet(join(dir, "lake")).map(({ amount }) => amount);
+      expect(await amounts.collect()).to.deep.equal([null, 10, 0.4]);
+    }));
 });

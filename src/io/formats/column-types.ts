@@ -76,7 +76,8 @@ export type ColumnType =
   | { readonly kind: PlainKind | "float16" | "uuid" | "interval" | "variant" }
   /** Its values decide. Without any, it is saved as `likely`, or else as a string. */
   | { readonly kind: "unknown"; readonly likely?: "double" | "boolean" }
-  | { readonly kind: "string"; readonly isEnum?: boolean }
+  /** In existing files, it is blank if it holds only nulls. Its type may then be a guess. */
+  | { readonly kind: "string"; readonly isEnum?: boolean; readonly isBlank?: boolean }
   /** From text, a job sees 0.1 as written, and not the float that is nearest to it. */
   | { readonly kind: "float"; readonly isFromText?: boolean }
   | { readonly kind: "list"; readonly element: ColumnType }
@@ -118,6 +119,10 @@ export function typeFromSchema(
 
 export function integerBits({ kind, bits }: IntegerType): number {
   return bits ?? (kind === "int32" ? 32 : 64);
+}
+
+export function isBlank(type: ColumnType): boolean {
+  return type.kind === "string" && type.isBlank === true;
 }
 
 export function isInteger(type: ColumnType | undefined): type is IntegerType {

@@ -63,6 +63,8 @@ export interface FileColumns {
   readonly types: StructType;
   /** Set if the file has types, but no records. */
   readonly areEmpty?: boolean;
+  /** Set if a column is blank, so that another file may say more about it. */
+  readonly hasBlanks?: boolean;
 }
 
 export type ColumnOrder = readonly string[];

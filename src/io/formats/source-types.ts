@@ -3,7 +3,13 @@ import { SparkException } from "../../common/errors.ts";
 import type { ListedFile } from "../fs/file-system.ts";
 import type { FileSystems } from "../fs/file-systems.ts";
 import type { Input } from "../input.ts";
-import { type ColumnType, integerBits, isInteger, type StructType } from "./column-types.ts";
+import {
+  type ColumnType,
+  integerBits,
+  isBlank,
+  isInteger,
+  type StructType,
+} from "./column-types.ts";
 import { formatOf } from "./table.ts";
 
 /** Within a family, each kind holds more values than those before it. */
@@ -65,6 +71,8 @@ function sampleOf(all: readonly ListedFile[], systems: FileSystems): ListedFile[
 /** It need not hold the values of both, since a save checks every value against it. */
 export function wider(a: ColumnType | undefined, b: ColumnType): ColumnType {
   if (a === undefined || a === b || a.kind === "null" || a.kind === "unknown") return b;
+  if (isBlank(a)) return b.kind === "null" || b.kind === "unknown" ? a : b;
+  if (isBlank(b)) return a;
   if (a.kind === "struct" && b.kind === "struct") {
     const fields = new Map(a.fields);
     for (const [name, type] of b.fields) fields.set(name, wider(fields.get(name), type));

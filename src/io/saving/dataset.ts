@@ -248,10 +248,14 @@ export class Dataset {
     }
   }
 
-  /** From the first file with records in each folder. Where they differ, the wider type counts. */
+  /**
+   * From the first file with records in each folder, and some more where that has only nulls in a
+   * column. Where they differ, the wider type counts.
+   */
   private typesIn(top: string, leaves: readonly Leaf[], header?: boolean): FileColumns | undefined {
     let types: StructType | undefined;
     let empty: FileColumns | undefined;
+    let spareFiles = this.system.maxFingerprints;
     for (const { path, files } of leaves) {
       for (const file of files) {
         const read = (): FileColumns | undefined =>
@@ -262,7 +266,7 @@ export class Dataset {
           continue;
         }
         types = wider(types, found.types) as StructType;
-        break;
+        if (!found.hasBlanks || spareFiles-- <= 0) break;
       }
     }
     return types ? { types } : empty;

@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { tempFolder, writeFiles } from "../../support/command.ts";
+import { tempFolder, vonk, writeFiles } from "../../support/command.ts";
 import { failure, newContext } from "../../support/context.ts";
 import { filesIn, partsIn, snapshot, typesOf } from "./files.ts";
 
@@ -55,6 +55,12 @@ describe("a save beside existing files", () => {
       await expectRefusal(() => parquet([{ n: 0.4 }], append), "column n is int32 in");
       await expectRefusal(() => parquet([{ at: { x: 0.1 } }], append), "column at.x is float in");
       await expectRefusal(() => parquet([{ other: 1 }], append), "other is not in the files");
+    });
+
+    it("warns where nulls decide a column's type, which then binds", async () => {
+      const job = `sc.parallelize([{ v: null }]).saveAsParquet(${JSON.stringify(out)}, { append: true })`;
+      expect((await vonk(["eval", job])).stderr).to.include("only nulls in [ 'v' ]");
+      await expectRefusal(() => parquet([{ v: 0.4 }], append), "a string, with only nulls");
     });
 
     it("refuses a schema that conflicts before any function runs", async () => {
@@ -220,6 +226,27 @@ describe("a save beside existing files", () => {
       await csv([{ v: 0.4 }], {}, day(2));
       await parquet([{ v: "other" }], {}, join(out, "kind=a"));
       await parquet([{ v: 0.4 }], { overwrite: true }, day(1));
+    });
+
+    it("is not bound by a column in which its siblings have only nulls", async () => {
+      await parquet([{ v: null, list: [], at: null }], {}, day(1));
+      await parquet([{ v: 0.4, list: [1], at: { x: 1 } }], {}, day(2));
+      await parquet([{ v: 10 }], {}, day(3));
+      expect(typesOf(partsIn(day(3))[0])).to.eql({ v: "double" });
+      await expectRefusal(() => parquet([{ v: "x" }], {}, day(4)), "column v is double");
+    });
+
+    it("looks past a file with only nulls, and is bound by nulls of a number's type", async () => {
+      await parquet([{ v: null }, { v: "x" }], { schema: { v: "string", n: "int64" } }, day(1));
+      await expectRefusal(() => parquet([{ v: 0.4 }], {}, day(2)), "column v is string");
+      await expectRefusal(() => parquet([{ n: 0.4 }], {}, day(2)), "column n is int64");
+    });
+
+    it("shares a column whose name differs only in case", async () => {
+      await parquet([{ n: 10, v: 0.4 }], {}, day(1));
+      await expectRefusal(() => parquet([{ N: 0.4 }], {}, day(2)), "column N is int64");
+      await parquet([{ V: 10 }], {}, day(2));
+      expect(typesOf(partsIn(day(2))[0])).to.eql({ V: "double" });
     });
 
     it("gives CSV the order of its siblings' columns", async () => {

@@ -1,9 +1,10 @@
 // The types of a Parquet file's columns, which a save keeps.
 import type { ByteSource } from "../../bytes/bytes.ts";
 import type { BinaryType, ColumnType, StructType } from "../column-types.ts";
+import type { FileColumns } from "../format.ts";
 import { BIGINT_COLUMNS_KEY, OBJECT_COLUMNS_KEY } from "./footer-keys.ts";
 import type { ParquetInputOptions } from "./options.ts";
-import { readFooter } from "./read/footer.ts";
+import { type Footer, readFooter } from "./read/footer.ts";
 import type { Field, Leaf } from "./read/schema.ts";
 
 const PLAIN_KINDS = {
@@ -23,7 +24,28 @@ const PLAIN_KINDS = {
 } as const;
 
 export function parquetTypes(source: ByteSource, { columns }: ParquetInputOptions): StructType {
-  const { fields, keyValues } = readFooter(source);
+  return typesIn(readFooter(source), columns, leafType);
+}
+
+export function existingColumns(source: ByteSource): FileColumns | undefined {
+  if (source.size === 0) return undefined;
+  const footer = readFooter(source);
+  const areEmpty = footer.groups.length === 0;
+  let hasBlanks = false;
+  const types = typesIn(footer, undefined, (leaf) => {
+    const type = leafType(leaf);
+    if (type.kind !== "string" || areEmpty || footer.mayHaveValues[leaf.column]) return type;
+    hasBlanks = true;
+    return { ...type, isBlank: true };
+  });
+  return { types, areEmpty, hasBlanks };
+}
+
+function typesIn(
+  { fields, keyValues }: Footer,
+  columns: ParquetInputOptions["columns"],
+  typeOfLeaf: (leaf: Leaf) => ColumnType,
+): StructType {
   const isForeign = !keyValues.has(BIGINT_COLUMNS_KEY);
   const objects = keyValues.get(OBJECT_COLUMNS_KEY) ?? "";
   const geo = geoColumns(keyValues.get("geo"));
@@ -33,7 +55,7 @@ export function parquetTypes(source: ByteSource, { columns }: ParquetInputOption
       case undefined:
         return { kind: "unknown" };
       case "leaf": {
-        const type = leafType(field);
+        const type = typeOfLeaf(field);
         const entry = field.path.length === 1 ? geo.get(field.name) : undefined;
         return type.kind === "binary" && entry ? { ...type, geo: entry } : type;
       }
@@ -57,10 +79,6 @@ export function parquetTypes(source: ByteSource, { columns }: ParquetInputOption
     fields: new Map(members.map((field) => [field.name, typeOf(field)])),
   });
   return structOf(columns?.flatMap((name) => fields.filter((it) => it.name === name)) ?? fields);
-}
-
-export function hasRows(source: ByteSource): boolean {
-  return readFooter(source).groups.some(({ rows }) => rows > 0);
 }
 
 function leafType({ physical, length, annotation }: Leaf): ColumnType {

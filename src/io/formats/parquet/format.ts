@@ -3,7 +3,7 @@ import { FILE_RULES, WRITE_RULES } from "../../options.ts";
 import type { Format, SaveFormat } from "../format.ts";
 import type { ParquetInputOptions, ParquetWriteOptions } from "./options.ts";
 import { typeFromSchema } from "../column-types.ts";
-import { hasRows, parquetTypes } from "./column-types.ts";
+import { existingColumns, parquetTypes } from "./column-types.ts";
 
 export const parquet: Format<ParquetInputOptions> & SaveFormat<ParquetWriteOptions> = {
   readRules: { ...FILE_RULES, columns: NAMES },
@@ -19,7 +19,6 @@ export const parquet: Format<ParquetInputOptions> & SaveFormat<ParquetWriteOptio
     return options;
   },
   savedNames: /\.(parquet|parq|pq)$/,
-  existingColumns: (source) =>
-    source.size > 0 ? { types: parquetTypes(source, {}), areEmpty: !hasRows(source) } : undefined,
+  existingColumns,
   loadEncoder: async (options) => new (await import("./write/writer.ts")).ParquetEncoder(options),
 };

@@ -18,6 +18,8 @@ export interface Footer {
   readonly isOrdered: readonly boolean[];
   /** For each leaf: false if the statistics of every row group say that it has no nulls. */
   readonly mayHaveNulls: readonly boolean[];
+  /** For each leaf: false if they say that it has nothing else. */
+  readonly mayHaveValues: readonly boolean[];
   /** The end of the file, from the footer's start or before. */
   readonly tail: Buffer;
 }
@@ -91,13 +93,16 @@ function checkStart(bytes: Buffer): void {
 function parseFooter(tail: Buffer): Footer {
   const thrift = new ThriftReader(tail, tail.length - 8 - tail.readUInt32LE(tail.length - 8));
   const mayHaveNulls: boolean[] = [];
+  const mayHaveValues: boolean[] = [];
   const file = thrift.struct(4, (): RowGroup => {
     const metadataAt = thrift.at;
     const { 1: columns, 3: rows } = thrift.struct();
     let start = Infinity;
     let bytes = 0;
     for (const [index, { 3: chunk }] of (columns as Struct[]).entries()) {
-      mayHaveNulls[index] ||= chunk?.[12]?.[3] !== 0;
+      const nulls = chunk?.[12]?.[3];
+      mayHaveNulls[index] ||= nulls !== 0;
+      mayHaveValues[index] ||= nulls === undefined || nulls !== chunk[5];
       start = Math.min(start, chunk ? startOf(chunk) : Infinity);
       bytes += checkedSize(chunk?.[7] ?? 0, Infinity, "a column's length");
     }
@@ -119,6 +124,7 @@ function parseFooter(tail: Buffer): Footer {
     groups,
     isOrdered: leaves.map(({ column }) => file[7]?.[column]?.[1] !== undefined),
     mayHaveNulls,
+    mayHaveValues,
     tail,
   };
 }

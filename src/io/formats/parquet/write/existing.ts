@@ -1,8 +1,15 @@
 // Gives new files the types of the files that they will lie beside.
 import { isDeepStrictEqual } from "node:util";
+import { describe } from "../../../../common/describe.ts";
 import { SparkException } from "../../../../common/errors.ts";
 import type { ExistingColumns } from "../../../writer.ts";
-import { type ColumnType, integerBits, isInteger, type StructType } from "../../column-types.ts";
+import {
+  type ColumnType,
+  integerBits,
+  isBlank,
+  isInteger,
+  type StructType,
+} from "../../column-types.ts";
 import type { Path } from "./misfit.ts";
 import { fileSchema } from "./schema.ts";
 
@@ -14,17 +21,19 @@ export function hintsBeside(
   own: ColumnType,
   old: ColumnType | undefined,
   isGiven: boolean,
+  isSibling: boolean,
 ): ColumnType {
   if (old === undefined || isOpen(old)) return own;
+  if (isSibling && isBlank(old) && own.kind !== "unknown") return own;
   if (own.kind === "struct" && old.kind === "struct") {
     const fields = new Map(isGiven ? [] : old.fields);
     for (const [name, type] of own.fields) {
-      fields.set(name, hintsBeside(type, old.fields.get(name), isGiven));
+      fields.set(name, hintsBeside(type, fieldOf(old, name), isGiven, isSibling));
     }
     return { ...own, fields };
   }
   if (own.kind === "list" && old.kind === "list") {
-    return { ...own, element: hintsBeside(own.element, old.element, isGiven) };
+    return { ...own, element: hintsBeside(own.element, old.element, isGiven, isSibling) };
   }
   return isGiven && !(own.kind === "timestamp" && old.kind === "timestamp") ? own : old;
 }
@@ -64,17 +73,57 @@ export function checkFits(saved: StructType, existing: ExistingColumns): void {
     if (old === undefined) {
       if (!areSiblings) refuse(path, `is not in the files of ${folder}`, "Drop it with map first");
     } else if (type.kind === "struct" && old.kind === "struct") {
-      for (const [name, field] of type.fields) check(field, old.fields.get(name), [...path, name]);
+      for (const [name, field] of type.fields) {
+        check(field, areSiblings ? fieldOf(old, name) : old.fields.get(name), [...path, name]);
+      }
     } else if (type.kind === "list" && old.kind === "list") check(type.element, old.element, path);
     else if (type.kind === "map" && old.kind === "map") {
       check(type.key, old.key, path);
       check(type.value, old.value, path);
     } else if (!isOpen(old) && !isDeepStrictEqual(elementsOf(type), elementsOf(old))) {
-      const problem = `is ${nameOf(old)} in ${folder}, but these records need ${nameOf(type)}`;
+      if (areSiblings && isBlank(old)) return;
+      const stored = isBlank(old) ? "saved as a string, with only nulls," : nameOf(old);
+      const problem = `is ${stored} in ${folder}, but these records need ${nameOf(type)}`;
       refuse(path, problem, "Convert it with map first");
     }
   };
   check(saved, existing.types, []);
+}
+
+/** Warns of columns whose type a day with only nulls has decided, for this save or for later ones. */
+export function noticeOfNulls(
+  saved: StructType,
+  existing: ExistingColumns | undefined,
+  isAddedTo: boolean,
+): string | undefined {
+  const guessed: string[] = [];
+  const retyped: string[] = [];
+  for (const [name, type] of saved.fields) {
+    const old = existing && fieldOf(existing.types, name);
+    const isGuess = type.kind === "unknown" && type.likely === undefined;
+    if (isGuess && isAddedTo) guessed.push(name);
+    else if (!isGuess && old && isBlank(old) && type.kind !== "string") retyped.push(name);
+  }
+  if (retyped.length > 0) {
+    return (
+      `the other partitions of ${existing!.folder} have only nulls in ` +
+      `${describe(retyped)}, saved as strings. Other programs may take all its values for ` +
+      "strings, or refuse them, until you save those partitions again with a schema option"
+    );
+  }
+  if (guessed.length === 0) return undefined;
+  return (
+    `the records have only nulls in ${describe(guessed)}, so later saves to this ` +
+    "dataset can add only strings there. For another type, save again with a schema option"
+  );
+}
+
+/** Spark and DuckDB match the columns of files whatever their case. */
+export function fieldOf({ fields }: StructType, name: string): ColumnType | undefined {
+  if (fields.has(name)) return fields.get(name);
+  const lower = name.toLowerCase();
+  for (const [other, type] of fields) if (other.toLowerCase() === lower) return type;
+  return undefined;
 }
 
 /** Whether the type says nothing about values. */

@@ -2,6 +2,7 @@
 // the `schema` option gives a column, or else the type of the input's column of the same name.
 import { orderOf } from "../../../../records/column-order.ts";
 import type { ColumnType, StructType, TimeUnit } from "../../column-types.ts";
+import { fieldOf } from "./existing.ts";
 import { misfit, type Path } from "./misfit.ts";
 import { numberType } from "./number-types.ts";
 import { checkFieldCount, type DateProfile, type Profile, type StructProfile } from "./profile.ts";
@@ -16,12 +17,14 @@ export class Inference {
   constructor(
     readonly hints: StructType,
     readonly isGiven: boolean,
+    private readonly ignoresCase = false,
   ) {}
 
   /** A job may also move a column into a struct, or out of one. */
   hintOf(name: string, parent: ColumnType | undefined): ColumnType | undefined {
     const isKnown = parent?.kind === "struct";
-    const own = isKnown ? parent.fields.get(name) : undefined;
+    let own = isKnown ? parent.fields.get(name) : undefined;
+    if (isKnown && this.ignoresCase) own ??= fieldOf(parent, name);
     if (own !== undefined || this.isGiven || (isKnown && parent !== this.hints)) return own;
     return (this.nested ??= fieldsAtAnyDepth(this.hints)).get(name);
   }

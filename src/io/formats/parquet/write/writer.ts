@@ -21,7 +21,7 @@ import type { ParquetWriteOptions } from "../options.ts";
 import { openParquet } from "../read/reader.ts";
 import type { Buffering } from "./builder.ts";
 import type { Codec } from "./chunk.ts";
-import { arrangedLike, checkFits, hintsBeside } from "./existing.ts";
+import { arrangedLike, checkFits, hintsBeside, noticeOfNulls } from "./existing.ts";
 import { ParquetFile } from "./file.ts";
 import { Inference, NO_FIELDS } from "./inference.ts";
 import { appendSegment } from "./merge.ts";
@@ -57,8 +57,9 @@ export class ParquetEncoder implements Encoder<Layout> {
     const fields = new Map(own.fields);
     for (const name of options.partitionBy ?? []) fields.delete(name);
     const isGiven = schema !== undefined;
-    const hints = hintsBeside({ ...own, fields }, existing?.types, isGiven);
-    this.inference = new Inference(hints as StructType, isGiven);
+    const isSibling = existing?.areSiblings === true;
+    const hints = hintsBeside({ ...own, fields }, existing?.types, isGiven, isSibling);
+    this.inference = new Inference(hints as StructType, isGiven, isSibling && !isGiven);
     this.basis = existing && !isGiven ? crc32(this.signature(existing.types)) : undefined;
     this.codec = { id: CODEC_IDS[compression], compress: options.compress ?? compressSnappy };
   }
@@ -131,6 +132,13 @@ export class ParquetEncoder implements Encoder<Layout> {
 
   checkFits(shared: Layout, existing: ExistingColumns): void {
     checkFits(shared.type, existing);
+  }
+
+  noticeOf(layouts: readonly Layout[]): string | undefined {
+    const { existing, append, overwrite } = this.options;
+    const isAddedTo = append === true || overwrite === "partitions";
+    if (layouts.length === 0 || !(existing || isAddedTo)) return undefined;
+    return noticeOfNulls(this.unify(layouts).type, existing, isAddedTo);
   }
 
   isFinal(layout: Layout, shared: Layout): boolean {
