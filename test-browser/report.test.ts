@@ -185,13 +185,15 @@ describe("the report in Chromium", () => {
     const job = `export default async (sc) => {
       await sc.range(0, 1).foreach(() => { throw new Error("a caught one"); }).catch(() => {});
       const slow = sc.range(0, 1, 1, 1).mapAsync((n) => new Promise((end) => setTimeout(end, 500, [n, n])));
-      const bad = sc.range(0, 1, 1, 1).map(() => { throw new Error("fatal", { cause: "the cause" }); });
+      const bad = sc.range(0, 1, 1, 1).map(() => { throw new Error("fatal", { cause: new Error("the cause") }); });
       await bad.join(slow).count();
     }`;
     await open(await reportOf(job, 1));
     await showsJob(1);
     await showsStage(1);
-    expect(await textOf("#failure")).to.match(/failed in job 1.*fatal.*Caused by: .the cause/s);
+    expect(await textOf("#failure")).to.match(
+      /failed in job 1.*fatal.*Caused by: Error: the cause/s,
+    );
     expect(await textOf("#findings")).to.match(/Job 0, which did not end the run: .*a caught one/);
     const states = await page.locator(".stage .state").allTextContents();
     expect(states).to.deep.equal(["failed", "cancelled", "not run"]);

@@ -30,6 +30,9 @@ const QUOTED_NAME = [
 const WORD = /[\p{L}\p{N}]{3,}/gu;
 const MOST_VALUES = 1000;
 
+/** Stands for the record when a function may have failed on any of many. */
+export const ANY_RECORD = Symbol("any record");
+
 /** Makes an error whose message holds `quoted`, a text that may have parts of a record. */
 export function errorQuoting(
   quoted: string,
@@ -53,6 +56,7 @@ export function storedMessageOf(error: Error, record?: unknown): string | undefi
 }
 
 function comesFrom(name: string, record: unknown): boolean {
+  if (record === ANY_RECORD) return true;
   const values = [record];
   for (const value of values) {
     if (ArrayBuffer.isView(value) || value === undefined || value === null) continue;

@@ -1,5 +1,5 @@
 import { userFrames } from "../closure/analysis/frames.ts";
-import { storedMessageOf } from "../events/quoting.ts";
+import { ANY_RECORD, storedMessageOf } from "../events/quoting.ts";
 import { redactThrown } from "../events/redacted-errors.ts";
 import { type Quotation, type Redact, Secrets } from "../events/redaction.ts";
 import type { RecordClasses } from "../records/classes.ts";
@@ -38,6 +38,7 @@ export function describeFailure(
   const frames = isError ? userFrames(error.stack ?? "") : [];
   const text = typeof error === "string" ? error : describe(error);
   const culprit = takeCulprit(error);
+  const isRecordUnknown = culprit ? culprit.isLastRead : frames.length > 0;
   const failure = {
     culprit: culprit && culpritText(culprit),
     description: isError ? `${error.name}: ${error.message}` : text,
@@ -45,7 +46,7 @@ export function describeFailure(
       .map((line) => `    ${line}`)
       .join("\n"),
     thrown: tryEncode(error, classes) ?? tryEncode(encodableCopy(error, classes, 0), classes) ?? [],
-    quotations: quotationsIn(error, culprit?.record),
+    quotations: quotationsIn(error, isRecordUnknown ? ANY_RECORD : culprit?.record),
   };
   const { cause, ...texts } = redactFailure(failure, classes, new Secrets().redactor());
   return { ...texts, thrown: tryEncode(cause, classes) ?? [] };

@@ -134,12 +134,6 @@ describe("vonk submit", () => {
       /\nhint: .*npm install @acme\/pad\n$/,
     ],
     [
-      "a task that imports TypeScript",
-      `import { writeFileSync } from "node:fs"; writeFileSync("view.tsx", "");
-      export default (sc) => sc.range(0, 1).foreach(() => import("./view.tsx"))`,
-      /\nhint: A task's import\(\) cannot compile TypeScript/,
-    ],
-    [
       "a default import of vonk",
       `import vonk from "vonk"; export default vonk.defineJob(() => 1)`,
       /\nhint: Import by name.*\n$/,
@@ -175,6 +169,14 @@ describe("vonk submit", () => {
       /^error: The job never finished.*\n$/,
     ],
   ];
+  it("says what to do when a task in an executor imports TypeScript", async () => {
+    const job = `export default (sc) => sc.range(0, 1).foreach(() => import("./view.tsx"))`;
+    const { stderr } = await vonk(["submit", "job.ts"], {
+      files: { "job.ts": job, "view.tsx": "" },
+    });
+    expect(stderr).to.include("hint: A task's import() cannot compile TypeScript");
+  });
+
   for (const [mistake, source, message] of mistakes) {
     it(`fails with a short message for ${mistake}`, async () => {
       const { status, stdout, stderr } = await submit(source);

@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { readFileSync } from "node:fs";
-import { storedMessageOf } from "../../src/events/quoting.ts";
+import { ANY_RECORD, storedMessageOf } from "../../src/events/quoting.ts";
 
 function thrownBy(action) {
   try {
@@ -43,6 +43,7 @@ describe("the message that reports and event logs store", () => {
         .to.include("withheld")
         .and.not.include("Ada");
       expect(storedMessageOf(error, `7,${record},London`)).to.include("withheld");
+      expect(storedMessageOf(error, ANY_RECORD)).to.include("withheld");
       expect(storedMessageOf(error, { user: "Grace" })).to.equal(undefined);
     }
   });
