@@ -121,6 +121,14 @@ export function integerBits({ kind, bits }: IntegerType): number {
   return bits ?? (kind === "int32" ? 32 : 64);
 }
 
+/** Spark and DuckDB match the columns of files whatever their case. */
+export function fieldOf({ fields }: StructType, name: string): ColumnType | undefined {
+  if (fields.has(name)) return fields.get(name);
+  const lower = name.toLowerCase();
+  for (const [other, type] of fields) if (other.toLowerCase() === lower) return type;
+  return undefined;
+}
+
 export function isBlank(type: ColumnType): boolean {
   return type.kind === "string" && type.isBlank === true;
 }

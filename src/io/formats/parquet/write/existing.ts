@@ -5,6 +5,7 @@ import { SparkException } from "../../../../common/errors.ts";
 import type { ExistingColumns } from "../../../writer.ts";
 import {
   type ColumnType,
+  fieldOf,
   integerBits,
   isBlank,
   isInteger,
@@ -116,14 +117,6 @@ export function noticeOfNulls(
     `the records have only nulls in ${describe(guessed)}, so later saves to this ` +
     "dataset can add only strings there. For another type, save again with a schema option"
   );
-}
-
-/** Spark and DuckDB match the columns of files whatever their case. */
-export function fieldOf({ fields }: StructType, name: string): ColumnType | undefined {
-  if (fields.has(name)) return fields.get(name);
-  const lower = name.toLowerCase();
-  for (const [other, type] of fields) if (other.toLowerCase() === lower) return type;
-  return undefined;
 }
 
 /** Whether the type says nothing about values. */

@@ -1,8 +1,7 @@
 // Chooses the types of a file's columns from their profiles and hints. A hint is the type that
 // the `schema` option gives a column, or else the type of the input's column of the same name.
 import { orderOf } from "../../../../records/column-order.ts";
-import type { ColumnType, StructType, TimeUnit } from "../../column-types.ts";
-import { fieldOf } from "./existing.ts";
+import { type ColumnType, fieldOf, type StructType, type TimeUnit } from "../../column-types.ts";
 import { misfit, type Path } from "./misfit.ts";
 import { numberType } from "./number-types.ts";
 import { checkFieldCount, type DateProfile, type Profile, type StructProfile } from "./profile.ts";
