@@ -249,7 +249,7 @@ export class S3CommitProtocol implements CommitProtocol {
   private strays(save: Save, winners: readonly Receipt[]): string[] {
     const wanted = new Set(winners.map(({ path }) => path));
     const folders = [...wanted].map((path) => prefixOf(parentOf(path)));
-    const prefix = folders.reduce(commonFolder, folders[0] ?? prefixOf(this.target));
+    const prefix = folders.reduce(commonStart, folders[0] ?? prefixOf(this.target));
     const paths = this.store.client
       .list(prefix, this.doing, { deep: true })
       .objects.map(({ path }) => path);
@@ -289,7 +289,8 @@ export class S3CommitProtocol implements CommitProtocol {
   }
 }
 
-function commonFolder(a: string, b: string): string {
-  while (!b.startsWith(a)) a = a.slice(0, a.lastIndexOf("/", a.length - 2) + 1);
+/** It never ends in half of a surrogate pair, which no request could carry. */
+function commonStart(a: string, b: string): string {
+  while (!b.startsWith(a)) a = a.replace(/.$/su, "");
   return a;
 }

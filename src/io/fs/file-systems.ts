@@ -94,7 +94,7 @@ export class FileSystems {
   copyOf(path: string): ListedFile {
     const system = this.of(path);
     if (!system.download) return this.options.spooler!.copy(path);
-    return this.options.spooler!.copy(withoutSecrets(path), (copy) => system.download!(path, copy));
+    return this.options.spooler!.copy(path, (copy) => system.download!(path, copy));
   }
 
   /** Starts to fetch what will be read, in this order. Returns a function that stops it. */
@@ -111,7 +111,7 @@ export class FileSystems {
   }
 
   openSource(file: ListedFile): Closable<ByteSource> {
-    const name = file.name === "-" ? "standard input" : (file.name ?? withoutSecrets(file.path));
+    const name = file.name === "-" ? "standard input" : (file.name ?? file.path);
     return new ListedSource(file, name, this.of(file.path).open(file.path, name, file));
   }
 

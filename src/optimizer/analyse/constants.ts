@@ -23,13 +23,19 @@ const ARITHMETIC = new Map<string, (a: number, b: number) => number>([
   ["/", (a, b) => a / b],
 ]);
 /** The methods that cannot change their object or hand it on. */
+const ABSOLUTE_TIME =
+  /^\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?$|:\d[\d.]*(Z|[+-]\d\d:?\d\d)$/;
 const READING_METHODS = /^(has|includes|getTime)$/;
 
 export class Constants {
   /** Finding an object's holders takes a pass over all that the task has captured. */
   private readonly isFixed = new Map<object, boolean>();
 
-  constructor(private readonly closureOf: ClosureOf) {}
+  constructor(
+    private readonly closureOf: ClosureOf,
+    /** False in the driver, since the filter may run in another time zone. */
+    private readonly knowsLocalTime = true,
+  ) {}
 
   /** `locals` gives the values of the function's own variables, where they are known. */
   of(
@@ -79,6 +85,8 @@ export class Constants {
         if (args === undefined || !args.every(isTextOrNumber)) return undefined;
         const { callee } = node;
         const path = globalPath(closure, callee);
+        const makesTime = path === "Date" || path === "Date.parse";
+        if (makesTime && !this.knowsLocalTime && isLocalTime(args)) return undefined;
         if (node.type === "NewExpression") {
           const isFixedDate = path === "Date" && args.length > 0 && areDatesIntact();
           return isFixedDate ? { value: new Date(...(args as [string])) } : undefined;
@@ -198,6 +206,11 @@ export function isCalled(tree: Tree, node: AnyNode): boolean {
 
 export function isDate(value: unknown): value is Date {
   return isPlainInstance(value, Date) && areDatesIntact();
+}
+
+/** Whether `new Date` or `Date.parse` may take these arguments for a time in the local zone. */
+export function isLocalTime(args: readonly unknown[]): boolean {
+  return args.length > 1 || (typeof args[0] === "string" && !ABSOLUTE_TIME.test(args[0]));
 }
 
 function isCollectionOrDate(value: unknown): boolean {

@@ -8,7 +8,7 @@ import { isObject } from "../../closure/analysis/values.ts";
 import type { Formula } from "../../io/pushdown.ts";
 import { globalAt, isIntact, isPlainInstance } from "../built-ins.ts";
 import type { Closure } from "../closure.ts";
-import { globalPath, isDate, type Known } from "./constants.ts";
+import { globalPath, isDate, isLocalTime, type Known } from "./constants.ts";
 
 /** What is known of a node without looking at its parts. */
 type Resolve = (node: AnyNode) => Known | { readonly formula: Formula } | undefined;
@@ -33,7 +33,7 @@ const BINARY = new Map<string, Operation>([
   ["<=", (a, b) => a <= b],
   [">", (a, b) => a > b],
   [">=", (a, b) => a >= b],
-  ["+", (a, b) => a + b],
+  ["+", asText((a, b) => a + b)],
   ["-", (a, b) => a - b],
   ["*", (a, b) => a * b],
   ["/", (a, b) => a / b],
@@ -74,7 +74,10 @@ export class Formulas {
         return this.applied((a, b, c) => (a ? b : c), [node.test, node.consequent, node.alternate]);
       case "TemplateLiteral": {
         const raw = node.quasis.map(({ value }) => value.cooked!);
-        return this.applied((...parts) => String.raw({ raw }, ...parts), node.expressions);
+        return this.applied(
+          asText((...parts) => String.raw({ raw }, ...parts)),
+          node.expressions,
+        );
       }
       case "MemberExpression": {
         const name = memberName(node);
@@ -98,11 +101,18 @@ export class Formulas {
     const global = globalPath(this.closure, callee);
     if (type === "NewExpression") {
       const isConversion = global === "Date" && args.length === 1;
-      return isConversion ? this.applied((time) => new Date(time), args) : undefined;
+      return isConversion
+        ? this.applied(
+            asTime((time) => new Date(time)),
+            args,
+          )
+        : undefined;
     }
     if (global !== undefined) {
-      const isKnown = FUNCTIONS.test(global) && isIntact(global);
-      return isKnown ? this.applied(globalAt(global) as Operation, args) : undefined;
+      if (!FUNCTIONS.test(global) || !isIntact(global)) return undefined;
+      const known = globalAt(global) as Operation;
+      if (global === "Date.parse") return this.applied(asTime(known), args);
+      return this.applied(global === "String" ? asText(known) : known, args);
     }
     const method = memberName(callee);
     if (callee.type !== "MemberExpression" || method === undefined) return undefined;
@@ -120,7 +130,7 @@ export class Formulas {
       const { pattern, flags } = node.regex;
       const isPlain = ["test", "exec"].every((name) => isIntact(`RegExp.prototype.${name}`));
       if (method !== "test" || !isPlain) return undefined;
-      return (text) => new RegExp(pattern, flags).test(`${text}`);
+      return asText((text) => new RegExp(pattern, flags).test(`${text}`));
     }
     const { value } = (this.resolve(node) ?? {}) as Partial<Known>;
     const type = method === "has" ? Set : method === "includes" ? Array : undefined;
@@ -157,6 +167,23 @@ export class Formulas {
       evaluate: (fields) => operation(...operands.map((it) => it.evaluate(fields) as number)),
     };
   }
+}
+
+/** For an operation that would print a Date in local time. */
+function asText(operation: Operation): Operation {
+  return unlessLocal(operation, (operands) => operands.some((it) => it instanceof Date));
+}
+
+function asTime(operation: Operation): Operation {
+  return unlessLocal(operation, isLocalTime);
+}
+
+/** A formula that throws has its folder read, and the executor decides in its own time zone. */
+function unlessLocal(operation: Operation, isLocal: (operands: unknown[]) => boolean): Operation {
+  return (...operands) => {
+    if (isLocal(operands)) throw new RangeError("The result depends on the time zone.");
+    return operation(...operands);
+  };
 }
 
 /** Converting any other object may run code of the job. */

@@ -44,7 +44,7 @@ export class PredicateAnalysis {
     /** Statistics can answer only comparisons. A folder's values can answer any formula. */
     private readonly purpose: "statistics" | "folders" = "statistics",
   ) {
-    this.constants = new Constants(closureOf);
+    this.constants = new Constants(closureOf, purpose === "statistics");
   }
 
   ofFilter(f: unknown): Conjuncts {

@@ -5,6 +5,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { expect } from "chai";
+import { FileSystems } from "../../../src/io/fs/file-systems.ts";
 import { tempFolder, vonk } from "../../support/command.ts";
 import { withContext } from "../../support/context.ts";
 
@@ -43,6 +44,7 @@ describe("reading from a web server", () => {
       "/ranges": () => sendRange(request, response, TEXT),
       "/a,b.gz": () => sendRange(request, response, gzipSync(TEXT)),
       "/page": () => sendRange(request, response, Buffer.from(searchParams.get("n")!)),
+      "/echo": () => whole({}, Buffer.from(request.url!)),
       "/whole": () => whole({ "content-length": TEXT.length }, TEXT),
       "/chunked": () => whole({}, TEXT),
       "/gzip": () => whole({ "content-encoding": "gzip" }, gzipSync(TEXT)),
@@ -135,6 +137,23 @@ describe("reading from a web server", () => {
       ];
       for (const call of calls) expect(call).to.throw(/^(?!.*hidden).*(a string|Copy it)/);
     }));
+
+  it("keeps apart the bad records of URLs that differ only in their queries", async () => {
+    const saveTo = JSON.stringify(join(tempFolder(), "bad"));
+    const names = ["page?n=1", "page?n=x", "page?n=y", "echo?x", "echo?y"];
+    const action = `{
+      await sc.jsonLines(input, { onBadRecord: { saveTo: ${saveTo} } }).count();
+      return sc.jsonLines(${saveTo}).map(({ file }) => file.split("/").pop()).collect();
+    }`;
+    const { values } = await outcomes([names.map((name) => `${origin}/${name}`)], action);
+    expect(values).to.eql([["echo", "echo#2", "page#2", "page#3"]]);
+  });
+
+  it("does not show a password that makes its URL invalid", () => {
+    expect(() => new FileSystems().qualify("http://me:hid/den@127.0.0.1/a?b")).to.throw(
+      /^http:\/\/127.0.0.1\/a is not a valid URL/,
+    );
+  });
 
   it("shows no query or password anywhere, and sends none to another host", async () => {
     const query = "?X-Amz-Credential=hidden1&X-Amz-Signature=hidden2";

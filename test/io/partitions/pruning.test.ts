@@ -61,6 +61,26 @@ describe("a filter on partition fields", () => {
     expect(await ns(damaged().filter((row) => none.includes(row.day)))).to.deep.equal([]);
   });
 
+  it("leaves local times to the executors, which may be in another zone", async () => {
+    const root = tempFolder({
+      _SUCCESS: '{"partitionBy":[{"name":"day","type":"date"}]}',
+      "day=2026-03-01/a": lines({ n: 1 }),
+    });
+    // Each holds only at UTC+14.
+    const filters: ((row: any) => unknown)[] = [
+      ({ day }) => day - +new Date(2026, 2, 1) === 14 * 3_600_000,
+      ({ day }) => day >= Date.parse("2026-03-01T14:00"),
+      ({ day }) => day >= new Date(`${day.toISOString().slice(0, 10)} 14:00`),
+      ({ day }) => `${day}`.includes("GMT+1400"),
+      ({ day }) => String(day).includes("GMT+1400"),
+    ];
+    await withContext({ "spark.executorEnv.TZ": "Etc/GMT-14" }, async (far) => {
+      for (const filter of filters) {
+        expect(await far.jsonLines(root).filter(filter).count(), String(filter)).to.equal(1);
+      }
+    });
+  });
+
   it("does so after another filter, a union and a coalesce, and ahead of a shuffle or cache", async () => {
     expect(
       await ns(
