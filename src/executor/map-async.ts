@@ -122,7 +122,7 @@ class GuardedCalls {
       driver: task.host.driver,
       classes: task.classes,
       resume: task.host.resume!,
-      accumulators: plan.accumulators.map((id) => task.shared.accumulatorWithId(id)),
+      accumulators: task.shared.accumulatorsWith(plan.broadcasts),
       onClose: (release) => task.onClose(release),
       onUnstorable: (reason) => {
         if (!this.hasWarned)
@@ -146,6 +146,7 @@ class GuardedCalls {
     const { task, policy } = this;
     const recordJson = this.saved && jsonOf(record);
     const result = await this.caller.call(record, item);
+    item?.journal.ended(item);
     if (result instanceof FailedCall) this.metrics.failedRecords++;
     if (!task.context.isCompleted()) task.progress();
     if (!(result instanceof FailedCall)) return result;

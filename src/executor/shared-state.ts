@@ -57,9 +57,10 @@ export class SharedState {
     return updates;
   }
 
-  /** For an accumulator that a revived function has brought. */
-  accumulatorWithId(id: number): AnyAccumulator {
-    return this.accumulators.get(id)!;
+  /** Those that revived functions have brought, and those in these broadcasts, by id. */
+  accumulatorsWith(broadcasts: readonly number[]): ReadonlyMap<number, AnyAccumulator> {
+    for (const id of broadcasts) this.load(id);
+    return this.accumulators;
   }
 
   dropBroadcast(id: number): void {

@@ -15,6 +15,10 @@ interface SetUpStep {
   /** The folder of the package that it sets up. Undefined if it may change anything. */
   readonly target: string | undefined;
   readonly print: unknown;
+  /** False for a call that the driver may have made only for its result. */
+  readonly isDeliberate: boolean;
+  /** The package that it imports or changes, if any. */
+  readonly folder: string | undefined;
   readonly uses: Uses;
 }
 
@@ -40,7 +44,7 @@ export class ClassTable {
     const { roots, uses } = prints.of(graph, [graph.roots[CODECS]]);
     this.steps = [
       ...steps.map((it) => this.readStep(it)),
-      { target: undefined, print: roots, uses },
+      { target: undefined, folder: undefined, isDeliberate: false, print: roots, uses },
     ];
   }
 
@@ -58,6 +62,19 @@ export class ClassTable {
 
   /** The set-up that can reach code with these `uses`, to which it adds its own. */
   setUpFor(uses: Uses): unknown[] {
+    return this.choose(this.steps, uses);
+  }
+
+  /** For a journal, which must not be lost to a codec, a bare import or a call that serves other code. */
+  deliberateSetUpFor(uses: Uses): unknown[] {
+    const steps = this.steps.filter((step) => step.isDeliberate);
+    return this.choose(
+      steps.map((step) => ({ ...step, target: step.folder })),
+      uses,
+    );
+  }
+
+  private choose(steps: readonly SetUpStep[], uses: Uses): unknown[] {
     const reaches = (from: Iterable<string>, to: Iterable<string>): boolean => {
       const wanted = new Set([...to].map((it) => this.packages.closureOf([it])[0].name));
       return this.packages.closureOf(from).some(({ name }) => wanted.has(name));
@@ -66,7 +83,7 @@ export class ClassTable {
     // The functions of a step may use further packages.
     for (let known = -1; known < chosen.size;) {
       known = chosen.size;
-      for (const step of this.steps.filter((it) => !chosen.has(it))) {
+      for (const step of steps.filter((it) => !chosen.has(it))) {
         const { target } = step;
         if (target && !reaches(uses.packages, [target]) && !reaches([target], uses.packages))
           continue;
@@ -74,7 +91,7 @@ export class ClassTable {
         uses.addAll(step.uses);
       }
     }
-    return this.steps.filter((step) => chosen.has(step)).map(({ print }) => print);
+    return steps.filter((step) => chosen.has(step)).map(({ print }) => print);
   }
 
   private readStep(step: Slot): SetUpStep {
@@ -94,6 +111,17 @@ export class ClassTable {
     const path = prints.of(graph, [field(location, "path")]).roots;
     // An import that takes nothing from its package may be a polyfill.
     const target = isBare ? undefined : folder;
-    return { target, print: [field(step, "kind"), specifier, path, roots], uses };
+    // A step with a name for its id copies a package's present setting.
+    const isDeliberate =
+      !field(step, "isDoubtful") ||
+      !!field(step, "isForEffect") ||
+      typeof field(step, "id") === "string";
+    return {
+      target,
+      folder,
+      isDeliberate,
+      print: [field(step, "kind"), specifier, path, roots],
+      uses,
+    };
   }
 }

@@ -11,6 +11,7 @@ import type { Address, ModuleId } from "../closure/values/modules.ts";
 import { Digest, digestOf } from "./digest.ts";
 import { type FunctionText, readFunctionText } from "./function-text.ts";
 import { importedFolder, placeInPackage } from "./packages.ts";
+import { digestOfPlainData } from "./plain-data-digest.ts";
 
 /** The holder of what modules keep in their own variables. */
 export const MODULES = "modules";
@@ -22,6 +23,8 @@ const MOST_PATHS = 200;
 export class Uses {
   /** The ids of accumulators, in the order in which they were reached. */
   readonly accumulators: number[] = [];
+  /** The ids of the broadcasts that hold accumulators. */
+  readonly accumulatorBroadcasts = new Set<number>();
   /** What outlasts a task in an executor, and so may hold something that an earlier task read. */
   readonly holders = new Set<string>();
   /** The folders of packages. */
@@ -34,6 +37,7 @@ export class Uses {
 
   addAll(other: Uses): this {
     for (const id of other.accumulators) this.accumulators.push(id);
+    for (const id of other.accumulatorBroadcasts) this.accumulatorBroadcasts.add(id);
     for (const part of ["holders", "packages", "variables", "paths", "provided"] as const)
       for (const item of other[part]) this[part].add(item);
     return this;
@@ -61,6 +65,8 @@ export interface FingerprintOptions {
   broadcast(id: number): Pick<Code, "bytes"> | undefined;
   /** What stands for a string. `name` is that of the variable or property that holds it. */
   spell(text: string, name: unknown): string;
+  /** Whether the fingerprints must stay the same with another version of Node. It takes longer. */
+  readonly isLasting?: boolean;
 }
 
 export class CodeFingerprints {
@@ -136,6 +142,9 @@ class Walk {
     if (node.kind === "reference") return this.addReference(node.name, node.payload);
     if (node.kind === "import") return this.addAddress(JSON.parse(node.address));
     if (node.kind === "symbol") return void this.values.add([node.description, !node.serial]);
+    const { salt, spell, isLasting } = this.prints.options;
+    if (node.kind === "data" && isLasting)
+      return void this.values.add(digestOfPlainData(salt, node.bytes, spell));
     if (node.kind === "provided") this.uses.provided.add(node.name);
     if (node.kind === "file" && node.part !== "meta") this.uses.holders.add(MODULES);
     let names: readonly string[] = [];
@@ -227,6 +236,7 @@ class Walk {
       // What a destroyed broadcast held is not known, so nothing that used it can match.
       this.values.add(root?.values ?? Math.random());
       if (root?.data) this.addData(root.data);
+      if (print?.uses.accumulators.length) uses.accumulatorBroadcasts.add(payload as number);
       uses.addAll(print?.uses ?? new Uses()).holders.add(`broadcast ${payload}`);
     } else if (name !== "WeakMap" && name !== "WeakSet") this.addSlot(payload);
   }

@@ -2,7 +2,6 @@
 import { unlinkSync, writeFileSync } from "node:fs";
 import type { ScriptIndex } from "../closure/analysis/script-index.ts";
 import type { Code } from "../closure/format/code.ts";
-import { decodeGraph } from "../closure/format/graph.ts";
 import type { ListenerBus } from "../events/listener-bus.ts";
 import { orElse } from "../io/fs/errors.ts";
 import type { Plan } from "../plan/plan.ts";
@@ -15,6 +14,7 @@ import { digestOf } from "./digest.ts";
 import { Entries } from "./entries.ts";
 import { Finder } from "./finder.ts";
 import { ResumeFolder } from "./folder.ts";
+import { JournalNames } from "./journal/plan.ts";
 import { Keeper } from "./keeper.ts";
 import { Layouts } from "./layouts.ts";
 import { ResumeMessages } from "./messages.ts";
@@ -27,7 +27,6 @@ import { Places } from "./places.ts";
 import { PlanFingerprints } from "./plan-fingerprints.ts";
 import { type EndedJob, Pruning } from "./pruning.ts";
 import { Saves } from "./saves.ts";
-import { isSecretVariable, withoutSecrets } from "./secrets.ts";
 import type { ResumeHost, Services } from "./services.ts";
 import { Units } from "./units.ts";
 
@@ -50,13 +49,11 @@ export class Resume {
   readonly keeper: Keeper;
   readonly saves: Saves;
   readonly salt: string;
-  readonly journalFolder: string;
+  readonly journals: JournalNames;
   private readonly entries: Entries;
   private readonly layouts: Layouts;
   private readonly batches: Batches;
   private readonly pruning: Pruning;
-  private readonly packages = new Packages();
-  private readonly codeOptions: FingerprintOptions;
   private seeds = 0;
   private hasFailedJob = false;
   private isClosed = false;
@@ -68,9 +65,8 @@ export class Resume {
   ) {
     const { settings, version, bus, classes, scripts } = environment;
     const salt = (this.salt = folder.salt);
-    this.journalFolder = folder.journals;
     orElse(undefined, () => unlinkSync(finishedMark(folder.path)));
-    this.codeOptions = {
+    const codeOptions: FingerprintOptions = {
       salt,
       scripts,
       // The driver may have found an added file for a task, whose read of it is traced.
@@ -80,7 +76,14 @@ export class Resume {
         return blocks && decodeRecords<Code>(blocks, classes)[0];
       },
     };
-    const prints = new PlanFingerprints(new CodeFingerprints(this.codeOptions), this.packages, {
+    const packages = new Packages();
+    this.journals = new JournalNames(codeOptions, {
+      folder: folder.journals,
+      packages,
+      secrets: bus.secrets,
+      executorEnv: settings.executorEnv,
+    });
+    const prints = new PlanFingerprints(new CodeFingerprints(codeOptions), packages, {
       salt,
       version,
       maxRecordSize: settings.maxRecordSize,
@@ -127,26 +130,6 @@ export class Resume {
   /** A random seed, which is the same in each run with this folder. */
   nextSeed(): number {
     return parseInt(digestOf(this.salt, "seed", this.seeds++).slice(0, 13), 16);
-  }
-
-  /**
-   * Names one captured function, or class, for as long as it does the same: the name leaves out
-   * vonk's version and the values of secrets.
-   */
-  lastingFingerprint(code: Code, rootIndex = 0): string {
-    const { bus, settings } = this.environment;
-    const variables = { ...process.env, ...settings.executorEnv };
-    const hide = withoutSecrets(bus.secrets, variables);
-    const spell: typeof hide = (text, name) => hide(this.codeOptions.spell(text, name), name);
-    const graph = decodeGraph(code.bytes);
-    const prints = new CodeFingerprints({ ...this.codeOptions, spell });
-    const { roots, uses } = prints.of(graph, [graph.roots[rootIndex]]);
-    const named = [...uses.variables].sort().map((name) => {
-      const value = variables[name];
-      return [name, isSecretVariable(bus.secrets, name, value) || (value && spell(value, name))];
-    });
-    const [{ functions, values }] = roots;
-    return digestOf(this.salt, functions, values, named, this.packages.releasesOf(uses.packages));
   }
 
   jobEnded(active: ActiveJob, job: EndedJob, outcome: "finished" | "abandoned" | "failed"): void {

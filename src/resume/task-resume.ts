@@ -21,4 +21,6 @@ export interface TaskResume {
   watchReads(listener: (read: Observation) => void): void;
   /** Whether looking again would find the same. If so, the task counts as having read it. */
   stillHolds(read: Observation): boolean;
+  /** What looking again finds, if the task has changed that file itself. Otherwise `read`. */
+  asLeft(read: Observation): Observation;
 }

@@ -110,6 +110,15 @@ export class Tracer implements ReadListener {
     return true;
   }
 
+  /** Looks again if the task has changed the file, or has removed it with its folder. */
+  asLeft(seen: Observation): Observation {
+    const { kind, name } = seen;
+    for (let end = name.length; end > 0; end = name.lastIndexOf(sep, end - 1))
+      if (this.written.has(name.slice(0, end)) && (end === name.length || sizeOf(name) < 0))
+        return this.observer.look(kind, name);
+    return seen;
+  }
+
   /** A task that uses no module loads only vonk's own dependencies. */
   loaded(path: string): void {
     if (this.usesModules) this.read("content", path);
@@ -164,17 +173,11 @@ export class Tracer implements ReadListener {
     const grown = [...this.passedSizes].filter(([path, size]) => sizeOf(path) > size);
     if (this.written.size + grown.length === 0) return;
     const logs = new Set(grown.map(([path]) => path));
-    const isChanged = (path: string): boolean => {
-      for (let end = path.length; end > 0; end = path.lastIndexOf(sep, end - 1))
-        if (this.written.has(path.slice(0, end)) && (end === path.length || sizeOf(path) < 0))
-          return true;
-      return false;
-    };
     for (const { all, fresh } of [this.own, ...this.held]) {
       for (const key of fresh) {
-        const { kind, name } = all.get(key)!;
-        if (logs.has(name)) fresh.delete(key);
-        else if (isChanged(name)) all.set(key, this.observer.look(kind, name));
+        const seen = all.get(key)!;
+        if (logs.has(seen.name)) fresh.delete(key);
+        else all.set(key, this.asLeft(seen));
       }
     }
   }

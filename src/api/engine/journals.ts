@@ -2,7 +2,7 @@
 import type { Backend, CallReport } from "../../backend/backend.ts";
 import type { CallPlan } from "../../operators/map-async/options.ts";
 import type { Plan } from "../../plan/plan.ts";
-import { type JournalPlan, nameJournal } from "../../resume/journal/plan.ts";
+import type { JournalPlan } from "../../resume/journal/plan.ts";
 import type { Call } from "./call.ts";
 
 const actionIds = new WeakMap<object, string>();
@@ -19,7 +19,7 @@ export async function planJournal(
   if (!actionIds.has(action)) actionIds.set(action, crypto.randomUUID());
   const code = await functions.capture([{ value: f, callSite: site }]);
   // By now the action has captured its other functions, and so knows their classes.
-  const names = nameJournal(resume, code, await functions.captureClasses(), functions.classes);
+  const names = resume.journals.of(code, await functions.captureClasses(), functions.classes);
   return { ...names, action: actionIds.get(action)!, step };
 }
 

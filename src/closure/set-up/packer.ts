@@ -192,6 +192,6 @@ export class SetUpPacker {
 }
 
 function packedAs(step: Step, operation: PackedStep["operation"]): PackedStep {
-  const { id, place, text, target, isDoubtful } = step;
-  return { id, place, text, target, isDoubtful, kind: step.operation.kind, operation };
+  const { id, place, text, target, isDoubtful, isForEffect } = step;
+  return { id, place, text, target, isDoubtful, isForEffect, kind: step.operation.kind, operation };
 }

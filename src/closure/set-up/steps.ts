@@ -76,7 +76,10 @@ export interface SetUp {
   locationOf(value: unknown): Location | undefined;
 }
 
-export interface PackedStep extends Pick<Step, "id" | "place" | "text" | "target" | "isDoubtful"> {
+export interface PackedStep extends Pick<
+  Step,
+  "id" | "place" | "text" | "target" | "isDoubtful" | "isForEffect"
+> {
   readonly kind: Operation["kind"];
   /** The packed operation or, if its value cannot travel, the error message. */
   readonly operation: Code | string | undefined;

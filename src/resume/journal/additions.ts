@@ -1,19 +1,11 @@
 /** Notes what each call adds to accumulators, so that a journalled result can add the same. */
-import {
-  type AnyAccumulator,
-  CollectionAccumulator,
-  DoubleAccumulator,
-  LongAccumulator,
-} from "../../task/accumulators.ts";
+import type { AnyAccumulator } from "../../task/accumulators.ts";
 import { currentScope } from "../../task/call-scope.ts";
 
 type Method = (this: AnyAccumulator, ...args: unknown[]) => unknown;
 
 /** The methods that change nothing, or that only vonk calls. A user's class may add in any other. */
 const UNWATCHED = new Set(["constructor", "isZero", "copy", "copyAndReset", "reset", "toJSON"]);
-
-/** Always watched, since a broadcast may hold one that the function does not name. */
-const BUILT_IN = [LongAccumulator, DoubleAccumulator, CollectionAccumulator];
 
 const wrappers = new WeakSet<Method>();
 /** One method may call another, and only the outer one is to be repeated. */
@@ -23,9 +15,9 @@ let depth = 0;
  * Returns the function that ends it. It wraps the methods of the class, since an instance with
  * methods of its own could not be sent to the driver.
  */
-export function watchAdditions(accumulators: readonly AnyAccumulator[]): () => void {
+export function watchAdditions(accumulators: Iterable<AnyAccumulator>): () => void {
   const wrapped: [prototype: object, name: string, method: Method][] = [];
-  const links = new Set<object>(BUILT_IN.map(({ prototype }) => prototype));
+  const links = new Set<object>();
   for (const accumulator of accumulators) links.add(Object.getPrototypeOf(accumulator));
   for (const link of links) {
     const parent: object = Object.getPrototypeOf(link);

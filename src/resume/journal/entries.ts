@@ -10,6 +10,7 @@
  * A result has the key of its record, the record's position in its partition, and the text of
  * values.ts. A read has the JSON of something that the function has looked at, such as a file.
  * "Last read" is the offset of the latest read before this entry, plus one, or 0.
+ * Beside the segments is the folder of own-changes.ts.
  *
  * These results were paid for, so every later release must read this version: see test/released.
  */

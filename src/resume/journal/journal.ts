@@ -11,6 +11,7 @@ import type { DriverChannel } from "../../task/driver-channel.ts";
 import type { Observation, TaskResume } from "../task-resume.ts";
 import { watchAdditions } from "./additions.ts";
 import { KEY_BYTES, newSegmentName, prefixOf } from "./entries.ts";
+import { isOwnChange } from "./own-changes.ts";
 import type { JournalPlan } from "./plan.ts";
 import { type Reader, Reads } from "./reads.ts";
 import { type PackedResults, ResultSet } from "./result-set.ts";
@@ -27,8 +28,8 @@ export interface JournalHost {
   readonly driver: DriverChannel;
   readonly classes: RecordClasses;
   readonly resume: TaskResume;
-  /** This task's copies of those in the plan. */
-  readonly accumulators: readonly AnyAccumulator[];
+  /** All that the executor has, by id, with those of the plan. */
+  readonly accumulators: ReadonlyMap<number, AnyAccumulator>;
   onClose(release: () => unknown): void;
   /** A record or result cannot be stored, for this reason. */
   onUnstorable(reason: string): void;
@@ -41,6 +42,7 @@ type Stored = [value: unknown, ...notes: (Addition | Observation)[]];
 /** One record on its way through the step. */
 export class Item implements CallNotes, Reader {
   namedReads: Reader["namedReads"];
+  otherReads: Reader["otherReads"];
   origin: Origin | undefined;
   /** Where the journal has a result for it. */
   place: { readonly segment: string; readonly offset: number } | undefined;
@@ -88,14 +90,17 @@ export class Journal {
     this.segment = newSegmentName(partition);
     this.values = new JournalValues(host.classes, plan.classes);
     this.writer = new SegmentWriter(join(plan.folder, this.segment));
-    this.stored = new StoredResults(plan.folder, (read) => host.resume.stillHolds(read));
-    host.onClose(watchAdditions(host.accumulators));
+    this.stored = new StoredResults(
+      plan.folder,
+      (read) => host.resume.stillHolds(read) || isOwnChange(plan.folder, read),
+    );
+    host.onClose(watchAdditions(host.accumulators.values()));
     host.onClose(() => this.close());
     const currentItem = (): Item | undefined => {
       const item = currentScope()?.notes as Item | undefined;
       return item?.journal === this ? item : undefined;
     };
-    this.reads = new Reads(plan.folder, host.resume, currentItem, (it) => this.writer.noteRead(it));
+    this.reads = new Reads(plan, host.resume, currentItem, (it) => this.writer.noteRead(it));
   }
 
   /** Gives an item for each record, with the place of its result if it has one. */
@@ -150,7 +155,7 @@ export class Journal {
     if (!notes.every((it) => Array.isArray(it) || this.host.resume.stillHolds(it)))
       return undefined;
     for (const [index, method, args] of notes.filter((it) => Array.isArray(it))) {
-      const accumulator = this.host.accumulators[index];
+      const accumulator = this.host.accumulators.get(this.plan.accumulators[index])!;
       Reflect.apply(Reflect.get(accumulator, method), accumulator, args);
     }
     this.used.add(segment, entry.position);
@@ -176,9 +181,17 @@ export class Journal {
     this.used.add(this.segment, position);
   }
 
+  /** The item's last call has ended, with or without a result. */
+  ended(item: Item): void {
+    this.orFail(() => this.reads.ended(item));
+  }
+
   additionText(accumulator: object, method: string, args: unknown[]): string | undefined {
-    const index = this.host.accumulators.indexOf(accumulator as AnyAccumulator);
-    if (index < 0) this.host.onUnstorable("They add to an accumulator that is inside a broadcast.");
+    const index = this.plan.accumulators.indexOf((accumulator as AnyAccumulator).id);
+    if (index < 0)
+      this.host.onUnstorable(
+        "They add to an accumulator that only the class of a record refers to.",
+      );
     const text = index < 0 ? undefined : this.encode([index, method, args]);
     return text && `,${text}`;
   }

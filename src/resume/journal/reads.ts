@@ -8,6 +8,8 @@ import { ownerOf } from "../../closure/analysis/owners.ts";
 import { cached } from "../../closure/analysis/values.ts";
 import { isBackgroundOfValue } from "../../task/per-executor.ts";
 import type { Observation, TaskResume } from "../task-resume.ts";
+import { noteOwnChange } from "./own-changes.ts";
+import type { JournalPlan } from "./plan.ts";
 
 const STRINGS = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 const LONGEST_PATH = 4096;
@@ -18,6 +20,7 @@ export interface Reader {
   readonly text: string | undefined;
   /** What the calls have read, by the string of the record that names it. */
   namedReads?: Map<string, Set<Observation>>;
+  otherReads?: Set<Observation>;
 }
 
 /** What an executor has learnt of one journal's reads, for its later tasks. */
@@ -25,34 +28,47 @@ interface Known {
   readonly byName: Map<string, Set<Observation>>;
   readonly ofOthers: WeakSet<Observation>;
   readonly ofAll: WeakSet<Observation>;
+  readonly ownChanges: WeakSet<Observation>;
 }
 
 const knownByJournal = new Map<string, Known>();
 
 export class Reads {
   private readonly known: Known;
+  /** What was read for no call in particular, since the last call ended. */
+  private readonly sharedReads = new Set<Observation>();
 
   /** `currentReader` gives the record whose call is running, if it is one of this partition's. */
   constructor(
-    folder: string,
-    resume: TaskResume,
+    private readonly plan: JournalPlan,
+    private readonly resume: TaskResume,
     currentReader: () => Reader | undefined,
     noteForAll: (read: Observation) => void,
   ) {
-    const known = (this.known = cached(knownByJournal, folder, () => ({
+    const known = (this.known = cached(knownByJournal, plan.folder, () => ({
       byName: new Map(),
       ofOthers: new WeakSet(),
       ofAll: new WeakSet(),
+      ownChanges: new WeakSet(),
     })));
     let isFromEarlier = true;
     resume.watchReads((read) => {
-      // The fingerprint has the versions of the function's packages, and vonk's own must not count.
-      if (read.kind !== "variable" && ownerOf(read.name) !== "user") return;
+      // The journal's name covers these variables, without the passwords in them, and the versions
+      // of the function's packages. vonk's own files must not count.
+      if (
+        read.kind === "variable"
+          ? plan.variables.includes(read.name)
+          : ownerOf(read.name) !== "user"
+      )
+        return;
+      const reader = currentReader();
       const bearsOnAll = isFromEarlier
         ? known.ofAll.has(read) || !known.ofOthers.has(read)
-        : isBackgroundOfValue() || this.isUnnamedRead(currentReader(), read);
+        : isBackgroundOfValue() || this.isUnnamedRead(reader, read);
       known[bearsOnAll ? "ofAll" : "ofOthers"].add(read);
-      if (bearsOnAll) noteForAll(read);
+      if (!bearsOnAll) return;
+      noteForAll(read);
+      (reader ? (reader.otherReads ??= new Set()) : this.sharedReads).add(read);
     });
     isFromEarlier = false;
   }
@@ -61,9 +77,21 @@ export class Reads {
   namedBy({ text, namedReads }: Reader): Observation[] {
     const { byName } = this.known;
     if (byName.size === 0) return [];
-    return stringsIn(text).flatMap((name) => [
-      ...(namedReads?.get(name) ?? byName.get(name) ?? []),
-    ]);
+    return stringsIn(text)
+      .flatMap((name) => [...(namedReads?.get(name) ?? byName.get(name) ?? [])])
+      .map((read) => this.resume.asLeft(read));
+  }
+
+  /** A record's last call has ended, with or without a result. */
+  ended({ otherReads }: Reader): void {
+    const { sharedReads, known } = this;
+    if (otherReads === undefined && sharedReads.size === 0) return;
+    for (const read of [...(otherReads ?? []), ...sharedReads]) {
+      if (known.ownChanges.has(read) || this.resume.asLeft(read).digest === read.digest) continue;
+      noteOwnChange(this.plan.folder, read);
+      known.ownChanges.add(read);
+    }
+    sharedReads.clear();
   }
 
   private isUnnamedRead(reader: Reader | undefined, read: Observation): boolean {

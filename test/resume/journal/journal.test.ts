@@ -13,9 +13,9 @@ describe("the journal of mapAsync", () => {
   beforeEach(() => void (cwd = tempFolder()));
 
   /** `get` gives its record with the server's answer, which differs for each call. */
-  const jobOf = (body: string) => `
+  const jobOf = (body: string, imports: string) => `${imports}
     import * as fs from "node:fs";
-    import { CollectionAccumulator, defineJob, perExecutor, TaskContext } from "vonk";
+    import { AccumulatorV2, CollectionAccumulator, defineJob, perExecutor, TaskContext } from "vonk";
     async function get(record) {
       const headers = { authorization: process.env.API_TOKEN ?? "" };
       const response = await fetch("${server.url}" + record, { headers });
@@ -27,12 +27,12 @@ describe("the journal of mapAsync", () => {
       console.log(JSON.stringify(await (async () => { ${body} })()));
     });`;
   const command = ["submit", "--resume", "kept", "--master", "local[2]", "job.ts"];
-  const start = (body: string, env = {}) =>
-    startVonk(command, { cwd, env, files: { "job.ts": jobOf(body) } });
+  const start = (body: string, env = {}, imports = "") =>
+    startVonk(command, { cwd, env, files: { "job.ts": jobOf(body, imports) } });
   /** The job's answer, and the records that it called the server for. */
-  async function run(body: string, env = {}) {
+  async function run(body: string, env = {}, imports = "") {
     const before = server.calls.length;
-    const { status, stdout, stderr } = await start(body, env).result;
+    const { status, stdout, stderr } = await start(body, env, imports).result;
     expect(status, stderr).to.equal(0);
     return { answer: JSON.parse(stdout), called: server.paths.slice(before).sort(), stderr };
   }
@@ -187,6 +187,55 @@ describe("the journal of mapAsync", () => {
     await run(body);
     writeFiles(cwd, { "a.txt": "new", "other.txt": "2" });
     expect((await run(body)).called).to.eql(["new", "new"]);
+  });
+
+  it("restores accumulators of any class that are inside a broadcast", async () => {
+    const body = (partitions: number) => `
+      class Highest extends AccumulatorV2 {
+        most = 0;
+        get value() { return this.most; }
+        isZero() { return this.most === 0; }
+        copy() { return Object.assign(new Highest(), { most: this.most }); }
+        reset() { this.most = 0; }
+        add(n) { this.most = Math.max(this.most, n); }
+        merge(other) { this.add(other.most); }
+      }
+      const [highest, calls] = [new Highest(), sc.longAccumulator()];
+      sc.register(highest);
+      const counts = sc.broadcast({ highest, calls });
+      await sc.range(0, 4, 1, ${partitions})
+        .mapAsync((n) => (counts.value.highest.add(10 * n), counts.value.calls.add(1), get(n))).count();
+      return [highest.value, calls.value];`;
+    expect((await run(body(1))).answer).to.eql([30, 4]);
+    expect(await run(body(2))).to.deep.include({ answer: [30, 4], called: [] });
+  });
+
+  it("calls again once a package is set up otherwise, but not for a secret or the driver's own use", async () => {
+    writeFiles(cwd, {
+      "node_modules/client/package.json": '{ "name": "client", "version": "1.0.0" }',
+      "node_modules/client/index.js": `
+        let language;
+        exports.defaults = {};
+        exports.setLanguage = (it) => void (language = it);
+        exports.path = (n) => exports.defaults.base + language + n;`,
+    });
+    const job = (base: string, language: string, secret: string) => {
+      const body = `client.defaults.base = "${base}";
+        client.setLanguage("${language}");
+        const shown = client.path("${secret}".length);
+        const config = sc.broadcast({ apiKey: "${secret}" });
+        return sc.range(0, 1, 1, 1)
+          .mapAsync((n) => config.value && process.env.DATABASE_URL && get(client.path(n))).collect();`;
+      return run(
+        body,
+        { DATABASE_URL: `postgres://me:db-${secret}@db/main` },
+        'import client from "client";',
+      );
+    };
+    await job("a", "en", "first-key");
+    expect((await job("a", "en", "second-key")).called).to.eql([]);
+    expect((await job("b", "en", "second-key")).called).to.eql(["ben0"]);
+    expect((await job("b", "fr", "second-key")).called).to.eql(["bfr0"]);
   });
 
   it("warns of a result that it cannot store, and runs the job all the same", async () => {
