@@ -5,7 +5,8 @@ import { abandon, type CallNotes, CallScope, runInScope } from "../../task/call-
 import type { DriverChannel, RateLimit } from "../../task/driver-channel.ts";
 import { backoff, isRetryable } from "./backoff.ts";
 import type { CallPolicy } from "./options.ts";
-import { RateGate } from "./rate-gate.ts";
+import { type Permit, RateGate } from "./rate-gate.ts";
+import { watchingRequests } from "./requests.ts";
 import { Stopwatch } from "./stopwatch.ts";
 
 /** A wait longer than this is announced, or the job would seem to hang. */
@@ -53,13 +54,13 @@ export class Caller {
     const { gate, policy, host } = this;
     for (let attempts = 1; ; attempts++) {
       if (gate) await gate.permit();
-      const ended = gate?.begin();
+      const permit = gate?.begin();
       if (this.stopped) throw this.stopped;
       host.metrics.calls++;
       if (attempts > 1) host.metrics.retries++;
       let result;
       try {
-        result = await this.attempt(record, notes, ended);
+        result = await this.attempt(record, notes, permit);
       } catch (error) {
         host.signal.throwIfAborted();
         if (attempts > policy.retries || !isRetryable(error))
@@ -94,13 +95,13 @@ export class Caller {
     for (const end of this.timed) end(this.host.signal.reason);
   };
 
-  private attempt(record: unknown, notes?: CallNotes, ended?: () => void): Promise<unknown> {
+  private attempt(record: unknown, notes?: CallNotes, permit?: Permit): Promise<unknown> {
     const { f, policy } = this;
     const run = async (): Promise<unknown> => {
       try {
-        return await f(record);
+        return await (permit ? watchingRequests(permit.sent, () => f(record)) : f(record));
       } finally {
-        ended?.();
+        permit?.ended();
       }
     };
     if (policy.timeout !== undefined) return this.timedAttempt(run, policy.timeout, notes);

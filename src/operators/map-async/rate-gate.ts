@@ -4,7 +4,8 @@
  *
  * That is certain only when the call has ended, so quick calls are reported then. Waiting for slow
  * ones would waste much of the limit. They count as arrived once the event loop has turned for 6%
- * of the window. This is counted in ticks of a timer, so a stall adds nothing to it.
+ * of the window since their request. This is counted in ticks of a timer, so a stall adds nothing
+ * to it. If a function's requests cannot be seen, its calls are taken to send one as they start.
  */
 import type { Clock } from "../../common/clock.ts";
 import type { DriverChannel, RateLimit } from "../../task/driver-channel.ts";
@@ -14,6 +15,8 @@ const ARRIVAL_SHARE = 0.06;
 const LONGEST_ARRIVAL_MS = 5000;
 /** For the first calls, which load code and connect, and for an odd slow call among quick ones. */
 const PATIENCE_MS = 500;
+/** How long a call may hold its permit without sending a request. */
+const LONGEST_SILENCE_MS = 60_000;
 /** The mean time of a call follows about this many of the latest. */
 const SAMPLES = 16;
 /** A busy task keeps permits in stock, up to this share, so that no call waits for the driver. */
@@ -22,19 +25,32 @@ const STOCK_SHARE = 0.03;
 const DEMAND_DECAY = 0.7;
 
 /** By the id of the limit. It outlasts a task, so that only an executor's first calls are unknown. */
-const callTimes = new Map<string, { mean: number }>();
+const callTimes = new Map<string, CallTime>();
 let lastHolder = 0;
+
+interface CallTime {
+  mean: number;
+  /** Whether any call was seen to send a request. Unknown until one has sent or ended. */
+  sends?: boolean;
+}
+
+/** `ended` is for the end of the call itself, which a time-out does not prove. */
+export interface Permit {
+  sent(): void;
+  ended(): void;
+}
 
 interface OpenCall {
   readonly startedAt: number;
   /** The tick at which it counts as arrived. */
-  readonly arrivalTick: number;
+  arrivalTick: number;
+  hasSent: boolean;
 }
 
 export class RateGate {
   private readonly holder = ++lastHolder;
   private readonly arrivalMs: number;
-  private readonly callTime: { mean: number };
+  private readonly callTime: CallTime;
   private readonly waiting: { resolve(): void; reject(error: unknown): void }[] = [];
   private readonly open = new Set<OpenCall>();
   private stock = 0;
@@ -67,17 +83,21 @@ export class RateGate {
     });
   }
 
-  /** Returns the function to call when the call itself has ended, which a time-out does not prove. */
-  begin(): () => void {
-    const isSlow = this.callTime.mean > this.arrivalMs;
-    const wait = isSlow ? this.arrivalMs : Math.max(this.arrivalMs, PATIENCE_MS);
-    const arrivalTick = this.ticks + Math.ceil(wait / TICK_MS);
-    const call = { startedAt: this.clock.now(), arrivalTick };
-    this.open.add(call);
+  begin(): Permit {
+    const { callTime, open } = this;
+    const call = { startedAt: this.clock.now(), arrivalTick: this.nextArrival, hasSent: false };
+    open.add(call);
     this.keepTicking();
-    return () => {
-      if (this.open.has(call)) this.arrived(call);
-      this.sample(call);
+    return {
+      sent: () => {
+        call.hasSent = callTime.sends = true;
+        call.arrivalTick = this.nextArrival;
+      },
+      ended: () => {
+        callTime.sends ??= false;
+        if (open.has(call)) this.arrived(call);
+        this.sample(call);
+      },
     };
   }
 
@@ -94,6 +114,13 @@ export class RateGate {
     this.cancelTick = () => {};
     this.open.clear();
     this.driver.tell("permitsSpent", { holder, spent, unused: 0, inFlight: inUse });
+  }
+
+  /** The tick at which a request that is sent now counts as arrived. */
+  private get nextArrival(): number {
+    const isSlow = this.callTime.mean > this.arrivalMs;
+    const wait = isSlow ? this.arrivalMs : Math.max(this.arrivalMs, PATIENCE_MS);
+    return this.ticks + Math.ceil(wait / TICK_MS);
   }
 
   private get spare(): number {
@@ -142,7 +169,9 @@ export class RateGate {
   private tick(): void {
     this.ticks++;
     for (const call of this.open) {
-      if (call.arrivalTick > this.ticks) continue;
+      const isYetToSend = !call.hasSent && this.callTime.sends !== false;
+      const silence = isYetToSend ? LONGEST_SILENCE_MS / TICK_MS : 0;
+      if (call.arrivalTick + silence > this.ticks) continue;
       this.arrived(call);
       if (this.clock.now() - call.startedAt >= PATIENCE_MS) this.sample(call);
     }

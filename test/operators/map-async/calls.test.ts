@@ -44,6 +44,13 @@ describe("mapAsync with options", () => {
     expect(server.peakPerSecond).to.be.at.most(16);
   });
 
+  it("keeps the rate limit when calls wait for something before they send", async () => {
+    const signedIn = perExecutor(() => new Promise((resolve) => setTimeout(resolve, 1800)));
+    const late = (n) => signedIn().then(() => get(n));
+    expect(await sc.range(0, 8, 1, 1).mapAsync(late, { rateLimit: "4/s" }).count()).to.equal(8);
+    expect(server.peakPerSecond).to.be.at.most(4);
+  });
+
   it("shares a rate limit among the steps that a loop makes", async () => {
     for (let i = 0; i < 2; i++) await sc.range(0, 4).mapAsync(get, { rateLimit: "4/s" }).count();
     expect(server.peakPerSecond).to.be.at.most(4);

@@ -95,7 +95,8 @@ async function simulate(options: Partial<typeof DEFAULTS>) {
     const work = async () => {
       while (left-- > 0) {
         await gate.permit();
-        const ended = gate.begin();
+        const { sent, ended } = gate.begin();
+        sent();
         await executor.sleep(1);
         if (isDead) return;
         arrivals.push(world.time);
