@@ -1,6 +1,14 @@
 /** Looks at files and variables: in an executor when a task does, and in the driver of a later run. */
-import { lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
-import { join, sep } from "node:path";
+import {
+  type Dirent,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
+import { basename, dirname, join, sep } from "node:path";
 import { orElse } from "../io/fs/errors.ts";
 import { codeOf } from "../io/fs/file-tree.ts";
 import { Digest, digestOf } from "./digest.ts";
@@ -9,6 +17,9 @@ import type { Observation } from "./task-resume.ts";
 
 type Kind = Observation["kind"];
 type Variables = Readonly<Record<string, string | undefined>>;
+
+/** Taken before outside-reads.ts intercepts it. */
+const { native: realPath } = realpathSync;
 
 /** Stands for the folder of added files, which is another in each run. */
 export const ADDED = "<added files>";
@@ -23,6 +34,22 @@ const OF_SESSION =
 
 export function isOfSession(variable: string): boolean {
   return OF_SESSION.test(variable);
+}
+
+export function isPattern(path: string): boolean {
+  return /^[^*]*(\*[^*/]*){1,3}$/.test(path);
+}
+
+/** The entries of a folder, or those that a path such as `data/*.csv` matches. */
+export function entriesOf(path: string): Dirent[] {
+  if (!isPattern(path) || existsSync(path)) return readdirSync(path, { withFileTypes: true });
+  const matcher = new RegExp(
+    `^${basename(path)
+      .replace(/[^\w*]/g, ".")
+      .replaceAll("*", ".*")}$`,
+  );
+  const entries = readdirSync(dirname(path), { withFileTypes: true });
+  return entries.filter(({ name }) => matcher.test(name));
 }
 
 export interface Surroundings {
@@ -77,12 +104,12 @@ export class Observer {
     }
     const path = this.pathOf(name);
     if (kind === "names") {
-      const entries = readdirSync(path, { withFileTypes: true });
+      const entries = entriesOf(path);
       return entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).sort();
     }
     const link = lstatSync(path).isSymbolicLink() && readlinkSync(path);
     const stats = orElse(undefined, () => statSync(path));
-    const entry = [link, stats?.mode, stats && this.nameOf(realpathSync.native(path))];
+    const entry = [link, stats?.mode, stats && this.nameOf(realPath(path))];
     // A folder's size and time change with every file that is put in it.
     if (kind === "entry" || !stats?.isFile()) return entry;
     return [entry, stats.size, path === name && stats.mtimeMs];

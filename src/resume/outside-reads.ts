@@ -3,15 +3,17 @@
  * working folder, modules that it loads and commands that it starts. vonk's own imports of `fs`
  * are bound when it loads, and pass this by.
  */
-import { constants, readdirSync, statSync } from "node:fs";
+import type { ChildProcess } from "node:child_process";
+import { constants, readdirSync } from "node:fs";
 import Module, { syncBuiltinESMExports } from "node:module";
-import { delimiter, isAbsolute, join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { readStack } from "../closure/analysis/frames.ts";
 import { ownerOf } from "../closure/analysis/owners.ts";
 import { orElse } from "../io/fs/errors.ts";
 import { SparkFiles } from "../task/spark-files.ts";
 import { TaskContext } from "../task/task-context.ts";
+import { CommandReads } from "./command-reads.ts";
 import { isOfSession } from "./observations.ts";
 import type { Observation } from "./task-resume.ts";
 
@@ -185,10 +187,14 @@ function interceptProcess(listener: ReadListener): void {
   const assigned = new Set<string>();
   /** Listing the variables asks for the descriptor of each, which tells nothing of its value. */
   let listed = 0;
+  let isListing = false;
   const note = (name: string | symbol, trap: (...args: never[]) => unknown): void => {
-    if (typeof name !== "string" || assigned.has(name) || isOfSession(name)) return;
-    if (listener.knows("variable", name) || isJobCode(callersOf(trap)[0]))
-      listener.read("variable", name);
+    if (typeof name !== "string" || assigned.has(name)) return;
+    if (listener.knows("variable", name)) return listener.read("variable", name);
+    const [caller] = callersOf(trap);
+    // Packages look at the terminal, and a copy of the environment reads every variable.
+    if (isOfSession(name) && (isListing || ownerOf(caller ?? "node:") === "package")) return;
+    if (isJobCode(caller)) listener.read("variable", name);
   };
   type Trap = "get" | "has" | "getOwnPropertyDescriptor" | "ownKeys" | "set";
   const traps: Pick<Required<ProxyHandler<NodeJS.ProcessEnv>>, Trap> = {
@@ -211,7 +217,8 @@ function interceptProcess(listener: ReadListener): void {
         listener.read("process", "the list of environment variables");
       const names = Reflect.ownKeys(env);
       listed = names.length;
-      queueMicrotask(() => (listed = 0));
+      isListing = true;
+      queueMicrotask(() => ([listed, isListing] = [0, false]));
       return names;
     },
     set(env, name, value) {
@@ -221,6 +228,12 @@ function interceptProcess(listener: ReadListener): void {
   };
   process.env = new Proxy(process.env, traps);
 
+  // These read their variables without `process.env`.
+  for (const [method, name] of Object.entries({ homedir: "HOME", tmpdir: "TMPDIR" })) {
+    before(process.getBuiltinModule("node:os"), method, (_, callers) => {
+      if (!assigned.has(name) && isJobCode(callers()[0])) listener.read("variable", name);
+    });
+  }
   before(process, "cwd", (_, callers) => {
     const name = "the working folder";
     if (listener.knows("process", name) || isJobCode(callers().find((it) => it !== "node:path")))
@@ -233,33 +246,63 @@ function interceptProcess(listener: ReadListener): void {
   process.on("worker", () => listener.lostSight());
 }
 
-/** A command depends on its program, the files that it names, added files and the environment. */
+/** A command depends on what `CommandReads` finds, on added files and on the environment. */
 function interceptCommands(listener: ReadListener): void {
-  const started = (line: readonly unknown[], options: unknown): void => {
-    const folder = absolutePath(listener, Object(options).cwd ?? ".") ?? "";
-    const withoutOutputs = line.join(" ").replace(/>+\s*("[^"]*"|'[^']*'|\S+)/g, " ");
-    const words = withoutOutputs.split(/[\s"'`;|&()<=,@]+/);
-    const quoted = [...withoutOutputs.matchAll(/["']([^"']+)["']/g)].map((match) => match[1]);
-    const searched = (process.env.PATH ?? "").split(delimiter);
-    const isFile = (path: string): boolean => orElse(false, () => statSync(path).isFile());
-    for (const word of new Set([...line.map(String), ...words, ...quoted])) {
-      const programs = /^[\w.+-]+$/.test(word) ? searched.map((it) => resolve(it, word)) : [];
-      for (const path of [resolve(folder, word), programs.find(isFile)])
-        if (path !== undefined && isFile(path)) listener.passed(path);
-    }
+  /** Returns the function to call when it has ended. */
+  const follow = (line: readonly unknown[], folder: string): (() => void) => {
+    const reads = new CommandReads(line.map(String), folder, process.env);
+    for (const path of reads.files) listener.passed(path);
+    for (const name of reads.variables) if (!isOfSession(name)) listener.read("variable", name);
+    return () => {
+      for (const [kind, path] of reads.untouched()) listener.read(kind, path);
+    };
+  };
+  const started = (line: readonly unknown[], options: unknown): (() => void) => {
     listener.read("process", "the environment");
     SparkFiles.getRootDirectory();
+    return follow(line, absolutePath(listener, Object(options).cwd ?? ".") ?? "");
   };
   const commands = process.getBuiltinModule("node:child_process");
-  before(commands.ChildProcess.prototype, "spawn", ([options]) => {
-    const { file, args = [] } = options as { file: string; args?: string[] };
-    started([file, ...args.slice(1)], options);
-  });
-  for (const name of ["spawnSync", "execFileSync", "execSync"]) {
-    before(commands, name, ([file, second, third]) =>
-      Array.isArray(second) ? started([file, ...second], third) : started([file], second),
+  const { prototype } = commands.ChildProcess;
+  Reflect.set(
+    prototype,
+    "spawn",
+    new Proxy(Reflect.get(prototype, "spawn"), {
+      apply(spawn, child: ChildProcess, [options]) {
+        const { file, args = [] } = options as { file: string; args?: string[] };
+        child.prependOnceListener("exit", started([file, ...args.slice(1)], options));
+        return Reflect.apply(spawn, child, [options]);
+      },
+    }),
+  );
+  for (const name of ["spawnSync", "execFileSync", "execSync"] as const) {
+    Reflect.set(
+      commands,
+      name,
+      new Proxy(commands[name], {
+        apply(run, self, args) {
+          const [file, second, third] = args;
+          const ended = Array.isArray(second)
+            ? started([file, ...second], third)
+            : started([file], second);
+          try {
+            return Reflect.apply(run, self, args);
+          } finally {
+            ended();
+          }
+        },
+      }),
     );
   }
+  const threads = process.getBuiltinModule("node:worker_threads");
+  threads.Worker = new Proxy(threads.Worker, {
+    construct(Worker, args, newTarget) {
+      const script = args[1]?.eval ? undefined : absolutePath(listener, args[0]);
+      // A thread seldom ends before its task does.
+      if (script !== undefined && ownerOf(script) === "user") follow([script], resolve())();
+      return Reflect.construct(Worker, args, newTarget);
+    },
+  });
 }
 
 function interceptVonk(listener: ReadListener): void {
