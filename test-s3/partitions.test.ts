@@ -24,4 +24,16 @@ describe("partitioned folders on S3", () => {
       "bad/part-00000.jsonl",
     ]);
   });
+
+  it("take a path with needless slashes as a disk does", async () => {
+    const { uri } = await newFolder();
+    await withContext({}, async (sc) => {
+      await sc
+        .parallelize([{ k: 1, n: 2 }])
+        .saveAsJsonLines(`${uri}//out/`, { partitionBy: ["k"] });
+      for (const path of ["out", "/out", "./out//k=*"]) {
+        expect(await sc.jsonLines(`${uri}/${path}`).collect()).to.eql([{ n: 2, k: 1 }]);
+      }
+    });
+  });
 });

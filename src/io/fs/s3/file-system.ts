@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { SparkException } from "../../../common/errors.ts";
 import type { CommitOptions, CommitProtocol } from "../../commit/commit-protocol.ts";
 import { S3CommitProtocol } from "../../commit/s3.ts";
@@ -73,7 +74,9 @@ export class S3FileSystem implements FileSystem {
         `Cannot use ${path}: it must name one bucket, as in s3://bucket/folder.`,
       );
     }
-    return `${scheme.toLowerCase()}://${bucket}/${key.replace(/\/+$/, "")}`;
+    // As on a disk and in Hadoop, `a//b` and `a/./b` are `a/b`.
+    const normal = posix.normalize(`/${key}`).slice(1).replace(/\/$/, "");
+    return `${scheme.toLowerCase()}://${bucket}/${normal}`;
   }
 
   whileListing<T>(paths: readonly string[], list: (listing: BucketListing) => T): T {
@@ -112,7 +115,9 @@ export class S3FileSystem implements FileSystem {
   }
 
   list(folder: string, namePrefix?: string): Entry[] {
-    const bare = folder.endsWith("//") ? folder : this.qualify(folder);
+    // A folder that a listing has found keeps its name as it is, whatever that holds.
+    const [, top, key] = /^(\w+:\/\/[^/]*)\/?(.*)$/s.exec(folder)!;
+    const bare = folder.endsWith("//") ? folder : `${top}/${key.replace(/\/$/, "")}`;
     return this.whileListing([], (listing) => listing.list(bare, namePrefix));
   }
 
