@@ -23,8 +23,11 @@ const FORMAT_NAMES = { text: "text", csv: "CSV", jsonLines: "JSON Lines", parque
 const COMPRESSED = /\.(gz|zstd?|bz2|snappy|deflate)$/;
 /** Spark numbers a task's files with three digits. */
 const VONK_PART = /^part-\d{5,}(?!.*[-.]c\d{3}\.)/;
+/** The names that DuckDB and pyarrow give the files of a partition. */
+const OTHER_ENGINES_PART = /^(data_[\da-f-]+|[\da-f]{32}-\d+)\./;
 /** Hadoop's checksum of `_SUCCESS`, which would be wrong for the new one. */
 const STALE_CHECKSUM = `.${SUCCESS}.crc`;
+const FILES_TO_COMPARE = 8;
 
 /** A folder that holds files. `path` leads to it from the top of the walk. */
 interface Leaf {
@@ -86,8 +89,11 @@ export class Dataset {
       );
     const partitions = new Set<string>();
     const prefixes = new Set<string>();
-    const folderKey = (path: readonly string[], file = ""): string =>
-      keyOf(fieldsOfFile(path, file).map(([name, text]) => [name, text === "NULL" ? null : text]));
+    // They also differ in which folder holds null, and which the empty string.
+    const folderKey = (path: readonly string[]): string =>
+      keyOf(
+        fieldsOfFile(path, "").map(([name, text]) => [name, text === "NULL" ? null : text || null]),
+      );
     for (const name of names) {
       const path = name.split("/");
       const file = path.pop()!;
@@ -104,7 +110,8 @@ export class Dataset {
       if (path.length < columns.length) continue;
       for (const file of files.filter((it) => partitions.has(keyOf(fieldsOfFile(path, it))))) {
         const name = [...path, file].join("/");
-        if (!isJobOutput(file)) throw notJobOutput(this.target, name);
+        const isPart = OTHER_ENGINES_PART.test(file) && hasFormat(file, this.format);
+        if (!isPart && !isJobOutput(file)) throw notJobOutput(this.target, name);
         found.push(name);
       }
     }
@@ -132,7 +139,7 @@ export class Dataset {
 
     let summary = loadSummary(this.systems, target);
     const files = leaves.flatMap((leaf) => leaf.files);
-    if (options.header === false && !VONK_PART.test(files[0]))
+    if (options.header === false && (!VONK_PART.test(files[0]) || this.startDifferently(leaves)))
       summary = { ...summary, header: false };
     const found = this.typesIn(target, leaves, summary.header);
     let types = found?.areEmpty ? undefined : found?.types;
@@ -152,6 +159,16 @@ export class Dataset {
       fields: leaves.flatMap(({ path, files }) => fieldsOfFile(path, files[0])),
     };
     return { columns: types && { folder: target, types, areSiblings: false }, kept, obsolete };
+  }
+
+  /** Whether the first rows of some files differ, so that they are no header that vonk wrote. */
+  private startDifferently(leaves: readonly Leaf[]): boolean {
+    const rows = leaves
+      .flatMap(({ path, files }) => files.map((file) => [...path, file]))
+      .slice(0, FILES_TO_COMPARE)
+      .flatMap((path) => this.typesOf(path.reduce(inside, this.target), true) ?? [])
+      .map(({ types }) => JSON.stringify([...types.fields.keys()]));
+    return new Set(rows).size > 1;
   }
 
   /** The columns in `out/day=1` for a save to `out/day=2`. */

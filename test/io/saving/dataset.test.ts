@@ -104,6 +104,12 @@ describe("a save beside existing files", () => {
       await expectRefusal(() => csv([{ a: 1, b: 1 }], append), "have no header");
     });
 
+    it("adds to CSV files without a header, though _SUCCESS does not say so", async () => {
+      writeFiles(out, { _SUCCESS: "", "part-00000.csv": "a,1\n", "part-00001.csv": "b,2\n" });
+      await csv([["c", 3]], { ...append, header: false });
+      expect(texts().join("")).to.equal("a,1\nb,2\nc,3\n");
+    });
+
     it("keeps the dataset's format and partition columns", async () => {
       await json([{ k: 1, j: 1, n: 1 }], byK);
       await expectRefusal(
@@ -157,9 +163,18 @@ describe("a save beside existing files", () => {
     });
 
     it("finds a partition that another program has spelled otherwise", async () => {
-      writeFiles(out, { "k=a%20b/part-00000.json": "{}\n", "k=c/part-00000.json": "{}\n" });
-      await json([{ k: "a b" }], partitions);
-      expect(readdirSync(out)).to.eql(["_SUCCESS", "k=a b", "k=c"]);
+      for (const k of ["a%20b", "c", ""]) writeFiles(out, { [`k=${k}/part-00000.json`]: "{}\n" });
+      await json([{ k: "a b" }, { k: "" }], partitions);
+      expect(readdirSync(out)).to.eql(["_SUCCESS", "k=__HIVE_DEFAULT_PARTITION__", "k=a b", "k=c"]);
+    });
+
+    it("replaces the partitions of DuckDB and pyarrow", async () => {
+      writeFiles(out, { "k=1/data_0.csv": "a\n1\n", [`k=2/${"e5".repeat(16)}-0.csv`]: "a\n2\n" });
+      await csv(
+        [1, 2].map((k) => ({ k, a: 9 })),
+        partitions,
+      );
+      expect(await sc.csv(out).collect()).to.eql([1, 2].map((k) => ({ k, a: "9" })));
     });
 
     it("keeps the types, unless no file with them stays", async () => {
