@@ -348,6 +348,38 @@ describe("saving to S3", () => {
     await expectTidy(folder);
   });
 
+  it("leaves none of its small files if Ctrl-C comes while it stores them", async () => {
+    const folder = await withOld();
+    await setRule({ fault: "500", match: "^PUT[^?]*part-[^?]*$", nth: 0 });
+    const storing = nextFault();
+    const { child, result } = startVonk([
+      "eval",
+      `sc.range(0, 400, 1, 1).map((k) => ({ k, line: "new" }))
+        .saveAsTextFile("${folder.uri}", { partitionBy: ["k"], overwrite: true })`,
+    ]);
+    await storing;
+    child.kill("SIGINT");
+    expect((await result).status).to.equal(130);
+    expect(await storedLines(folder)).to.eql(OLD);
+    await expectTidy(folder);
+  });
+
+  it("keeps bad records in a folder that only a later run with saveTo replaces", async () => {
+    const [{ uri }, saved] = [await newFolder({ "in/a": "1\nx\n" }), await withOld()];
+    const job = (saveTo: string) => [
+      "eval",
+      `sc.jsonLines("${uri}/in", { onBadRecord: { saveTo: "${saveTo}" } }).count()`,
+    ];
+    for (const run of [1, 2]) expect((await vonk(job(`${uri}/bad`))).status, `${run}`).to.equal(0);
+    expect(
+      await sc
+        .jsonLines<any>(`${uri}/bad`)
+        .map(({ text }) => text)
+        .collect(),
+    ).to.eql(["x"]);
+    expect((await vonk(job(saved.uri))).stderr).to.include("which saveTo did not write");
+  });
+
   for (const fault of [undefined, "basicStore"] as const) {
     it(`lets saves at once take turns${fault ? ", also without conditional writes" : ""}`, async () => {
       const [added, replaced, created] = [await withOld(), await withOld(), await newFolder()];

@@ -9,6 +9,7 @@
 import { basename } from "node:path";
 import { crc32 } from "node:zlib";
 import { SparkException } from "../../common/errors.ts";
+import { sleepSync } from "../../common/sleep.ts";
 import { orElse } from "../fs/errors.ts";
 import { inside, isWithin, parentOf } from "../fs/paths.ts";
 import {
@@ -188,7 +189,7 @@ export abstract class RenamingStore {
         );
       }
       const jittered = pause * (0.5 + Math.random());
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, jittered);
+      sleepSync(jittered);
       waited += jittered;
     }
   }

@@ -3,6 +3,7 @@
 // outcome, and only then removes old files. fs/s3/save-markers.ts has the rest of the protocol.
 import { basename } from "node:path";
 import { SparkException } from "../../common/errors.ts";
+import { sleepSync } from "../../common/sleep.ts";
 import { copyBytes } from "../bytes/bytes.ts";
 import { orElse } from "../fs/errors.ts";
 import type { FileSystem } from "../fs/file-system.ts";
@@ -21,7 +22,7 @@ import {
   savesAround,
   stagingOf,
 } from "../fs/s3/save-markers.ts";
-import { complete, type Receipt, receiptOf } from "../fs/s3/upload.ts";
+import { complete, endCompletions, type Receipt, receiptOf } from "../fs/s3/upload.ts";
 import {
   alreadyExists,
   type CommitOptions,
@@ -100,6 +101,7 @@ export class S3CommitProtocol implements CommitProtocol {
     const { save: patient, record, heartbeat, phase } = this.running;
     const save = new Save(this.store.client.hurried(), patient.home, patient.id);
     save.giveUp();
+    endCompletions();
     heartbeat?.cancel();
     void heartbeat?.failure;
     if (phase === "deciding") save.endIfAbandoned();
@@ -241,7 +243,7 @@ export class S3CommitProtocol implements CommitProtocol {
         );
       }
       if (rivals.some(({ id }) => id < save.id)) client.removeAll([save.marker("lock")], doing);
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause * (0.5 + Math.random()));
+      sleepSync(pause * (0.5 + Math.random()));
     }
   }
 

@@ -15,6 +15,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { SparkException } from "../../common/errors.ts";
+import { sleepSync } from "../../common/sleep.ts";
 
 /** Virus scanners and indexers lock new files for a while: on Windows, and on its file shares. */
 const LOCK_TIMEOUT_MS = process.platform === "win32" ? 10_000 : 1000;
@@ -98,7 +99,7 @@ function retry(
     } catch (error) {
       if (!isTransient(error) || waited >= timeoutMs) throw error;
     }
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);
+    sleepSync(pause);
     waited += pause;
   }
 }

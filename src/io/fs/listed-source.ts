@@ -1,6 +1,7 @@
 // Reads a file as it was when it was listed, though another program may be writing to it.
 import { crc32 } from "node:zlib";
 import { SparkException } from "../../common/errors.ts";
+import { sleepSync } from "../../common/sleep.ts";
 import type { ByteSource } from "../bytes/bytes.ts";
 import type { FileStatus, FileSystem, ListedFile, RawFile } from "./file-system.ts";
 
@@ -120,7 +121,7 @@ export class ListedSource implements ByteSource {
     let now = raw.stat();
     if (now.size === checked.size && now.modified === checked.modified) return;
     if (now.size === checked.size) {
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, APPEND_MS);
+      sleepSync(APPEND_MS);
       now = raw.stat();
     }
     // A file that was written to without growing may differ in bytes that the fingerprint omits.

@@ -11,6 +11,9 @@ const FIRST_PART_BYTES = 8 * 2 ** 20;
 const PARTS_OF_ONE_SIZE = 2000;
 /** For the whole process. */
 const MOST_BYTES_UNDER_WAY = 3 * FIRST_PART_BYTES;
+/** Fewer than a process's connections, so that a save's heartbeat never queues behind them. */
+const MOST_COMPLETIONS = 48;
+const LAST_WAIT_MS = 2000;
 /** Tells whether an object is the one that an upload made. */
 const TAG_HEADER = "x-amz-meta-vonk-upload";
 const TYPE = { "content-type": "binary/octet-stream" };
@@ -146,6 +149,18 @@ export class Upload implements FileSink {
   }
 }
 
+/** The requests of the latest call of `complete`. */
+let completions: Transfer<Reply>[] = [];
+
+/** For a clean-up after a signal, since a file that appeared after it would stay. */
+export function endCompletions(): void {
+  const deadline = Date.now() + LAST_WAIT_MS;
+  for (const transfer of completions) {
+    transfer.waitUntil(() => Date.now() > deadline);
+    transfer.cancel();
+  }
+}
+
 /**
  * Turns uploads into objects, side by side. One that is complete already is no error. It throws
  * only once every request has ended.
@@ -156,7 +171,7 @@ export function complete(
   doing: string,
   conditions: Readonly<Record<string, string>> = {},
 ): void {
-  const transfers = receipts.map(({ path, tag, uploadId, etags, content }) => {
+  const send = ({ path, tag, uploadId, etags, content }: Receipt): Transfer<Reply> => {
     if (uploadId === undefined) {
       return client.send(path, {
         method: "PUT",
@@ -171,13 +186,22 @@ export function complete(
     const body = `<CompleteMultipartUpload>${parts.join("")}</CompleteMultipartUpload>`;
     const headers = { ...conditions, "content-type": "application/xml" };
     return client.send(path, { method: "POST", query: { uploadId }, headers, body });
-  });
-  const failed = receipts.flatMap((receipt, index) =>
-    transfers[index].failure ? { ...receipt, transfer: transfers[index] } : [],
-  );
-  // An attempt whose reply was lost may have succeeded.
-  for (const { path, tag, transfer } of failed) {
+  };
+  const transfers: Transfer<Reply>[] = (completions = []);
+  const check = (index: number): void => {
+    if (!transfers[index]?.failure) return;
+    // An attempt whose reply was lost may have succeeded.
+    const { path, tag } = receipts[index];
     const head = client.send(path, { method: "HEAD" });
-    if (head.failure || head.result(doing).headers[TAG_HEADER] !== tag) transfer.result(doing);
+    if (head.failure || head.result(doing).headers[TAG_HEADER] !== tag)
+      transfers[index].result(doing);
+  };
+  try {
+    for (let index = 0; index < receipts.length + MOST_COMPLETIONS; index++) {
+      check(index - MOST_COMPLETIONS);
+      if (index < receipts.length) transfers.push(send(receipts[index]));
+    }
+  } finally {
+    for (const transfer of transfers) void transfer.failure;
   }
 }

@@ -66,9 +66,8 @@ export interface Exchange {
 const agents = new Map<string, http.Agent>();
 const knownServers = new Set<string>();
 
-/** Hurried requests have connections of their own, so that a heartbeat never queues behind a commit. */
-function agentFor({ origin: { protocol }, caFile, timeoutMs }: Exchange): http.Agent {
-  const key = `${protocol} ${caFile} ${timeoutMs}`;
+function agentFor(protocol: string, caFile: string | undefined): http.Agent {
+  const key = `${protocol}${caFile}`;
   if (!agents.has(key)) {
     const isSecure = protocol === "https:";
     const { Agent } = isSecure ? (require("node:https") as typeof http) : http;
@@ -89,7 +88,7 @@ export function exchange(given: Exchange, signal: AbortSignal): Promise<Incoming
   const { origin, path, method, headers, body, timeoutMs: timeout } = given;
   const { protocol, host, port } = origin;
   const hostname = origin.hostname.replace(/^\[|\]$/g, "");
-  const agent = agentFor(given);
+  const agent = agentFor(protocol, given.caFile);
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     let response: IncomingMessage | undefined;
