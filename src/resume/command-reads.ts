@@ -17,6 +17,7 @@ export const SCRIPT = /\.(sh|bash|py|[cm]?[jt]s|rb|pl|php|lua|r|jl|awk|sed|jq|sq
 const MOST_SCRIPT_BYTES = 256 << 10;
 const MOST_FILES_OF_FOLDER = 1000;
 const REDIRECTION = />+\s*("[^"]*"|'[^']*'|\S+)/g;
+const QUOTED = /["']([^"'\n]+)["']/g;
 const VARIABLE = /(?:\$\{?|\benv\.|\b(?:env|environ|getenv|environ\.get)[[({]["'])([A-Z_]\w*)/gi;
 const IMPORT_LINE = /^.*\b(?:import|from|require\w*|source|use)\b.*$/gm;
 const FILE_NAME = /^[\w./-]*\w\.[a-z]\w{0,7}$/i;
@@ -34,6 +35,14 @@ export class CommandReads {
     private readonly environment: Variables,
   ) {
     const text = line.join(" ");
+    // An argument may be a record's prose, whose words name folders only by chance.
+    const operands = new Set(
+      line.flatMap((it, at) =>
+        line.length === 1 || line[at - 1] === "-c"
+          ? this.wordsOf(it.replace(QUOTED, (all, inner) => (/\s/.test(inner) ? " " : all)))
+          : [it, it.replace(/^-[\w-]+=/, "")],
+      ),
+    );
     const searched = (environment.PATH ?? "").split(delimiter);
     for (const word of new Set([...line, ...this.wordsOf(text.replace(REDIRECTION, " "))])) {
       if (word === "*") continue;
@@ -42,6 +51,7 @@ export class CommandReads {
       const program = programs.find(isFile);
       if (program !== undefined) this.files.add(program);
       if (isFile(path)) this.addFile(path);
+      else if (!operands.has(word)) continue;
       else if (isPattern(word)) this.addPattern(path);
       else if (stampOf(path) !== "") this.addFolder(path);
       else if (FILE_NAME.test(word)) this.mayRead("entry", path);
@@ -64,7 +74,7 @@ export class CommandReads {
       .replace(/\$\{?(\w+)\}?/g, (_, name) =>
         name === "PWD" ? folder : (environment[name] ?? ""),
       );
-    const quoted = [...expanded.matchAll(/["']([^"'\n]+)["']/g)].map((match) => match[1]);
+    const quoted = [...expanded.matchAll(QUOTED)].map((match) => match[1]);
     return [...expanded.split(/[\s"'`;|&()<=,@]+/), ...quoted];
   }
 

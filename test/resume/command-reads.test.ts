@@ -30,6 +30,7 @@ describe("what a command is taken to read", () => {
     "cat data/*.csv": ["data/*.csv", "data/a.csv"],
     "grep -r . data": ["data", "data/a.csv", "data/b.txt"],
     "cat $DATA/a.csv missing.txt > words.txt": ["data/a.csv", "missing.txt", "DATA"],
+    "ask 'sum up the data of example.com'": [],
     "expr 4 / 2 * 3": [],
   })) {
     it(`follows ${line}`, () => expect(readsOf(line)).to.have.members(expected));
