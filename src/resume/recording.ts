@@ -136,6 +136,7 @@ class Recording<Location> {
         doNotKeep: (reason) => open.forEach((notes) => (notes.refusal ??= reason)),
         watchReads: (listener) => tracer.watch(listener),
         stillHolds: (read) => tracer.adoptIfHolds(read),
+        guessReads: (paths) => tracer.guessReads(paths),
         asLeft: (read) => tracer.asLeft(read),
       },
       read: (location) =>

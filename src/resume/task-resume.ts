@@ -21,6 +21,8 @@ export interface TaskResume {
   watchReads(listener: (read: Observation) => void): void;
   /** Whether looking again would find the same. If so, the task counts as having read it. */
   stillHolds(read: Observation): boolean;
+  /** Where reads cannot be seen, takes each of these strings that names a file for a read of it. */
+  guessReads(paths: readonly string[]): void;
   /** What looking again finds, if the task has changed that file itself. Otherwise `read`. */
   asLeft(read: Observation): Observation;
 }

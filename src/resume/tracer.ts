@@ -149,8 +149,12 @@ export class Tracer implements ReadListener {
   guessReads(paths: readonly string[]): void {
     const { moduleLoadList } = process as unknown as { moduleLoadList: string[] };
     if (!this.hasLostSight && !moduleLoadList.includes("NativeModule sqlite")) return;
-    for (const path of paths.map((it) => resolve(it)))
-      if (sizeOf(path) > 0 && !this.written.has(path)) this.read("content", path);
+    for (const path of paths.map((it) => resolve(it))) {
+      if (sizeOf(path) <= 0 || (this.written.has(path) && !this.knows("content", path))) continue;
+      this.read("content", path);
+      // What cannot be seen to read it may also write it.
+      this.wrote(path, false);
+    }
   }
 
   /** Stores what has been read so far, and returns the names of the traces that hold it. */

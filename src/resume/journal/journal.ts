@@ -11,9 +11,8 @@ import type { DriverChannel } from "../../task/driver-channel.ts";
 import type { Observation, TaskResume } from "../task-resume.ts";
 import { watchAdditions } from "./additions.ts";
 import { KEY_BYTES, newSegmentName, prefixOf } from "./entries.ts";
-import { isOwnChange } from "./own-changes.ts";
 import type { JournalPlan } from "./plan.ts";
-import { type Reader, Reads } from "./reads.ts";
+import { isHarmlessChange, type Reader, Reads } from "./reads.ts";
 import { type PackedResults, ResultSet } from "./result-set.ts";
 import { SegmentWriter } from "./segment-writer.ts";
 import { StoredResults } from "./stored-results.ts";
@@ -92,7 +91,7 @@ export class Journal {
     this.writer = new SegmentWriter(join(plan.folder, this.segment));
     this.stored = new StoredResults(
       plan.folder,
-      (read) => host.resume.stillHolds(read) || isOwnChange(plan.folder, read),
+      (read) => host.resume.stillHolds(read) || isHarmlessChange(plan.folder, read),
     );
     host.onClose(watchAdditions(host.accumulators.values()));
     host.onClose(() => this.close());
@@ -174,6 +173,7 @@ export class Journal {
     if (this.isClosed || key === undefined || additions === undefined) return;
     const text = this.encode(result);
     if (text === undefined) return;
+    this.reads.guess();
     const reads = this.reads.namedBy(item).map((read) => `,${JSON.stringify(read)}`);
     this.orFail(() =>
       this.writer.addResult(key, position, `[${text}${additions}${reads.join("")}]`),

@@ -28,6 +28,9 @@ export interface JournalPlan {
   readonly broadcasts: readonly number[];
   /** The environment variables that the journal's name covers. */
   readonly variables: readonly string[];
+  /** The folders of the packages that the function uses, and its strings that may name files. */
+  readonly packages: readonly string[];
+  readonly paths: readonly string[];
   readonly classes: readonly (readonly [id: string, name: string])[];
 }
 
@@ -71,6 +74,8 @@ export class JournalNames {
       accumulators: [...new Set(uses.accumulators)],
       broadcasts: [...uses.accumulatorBroadcasts],
       variables: [...uses.variables],
+      packages: [...uses.packages],
+      paths: [...uses.paths],
       classes: this.classNames(decodeGraph(jobClasses.bytes), table, setUp),
     };
   }

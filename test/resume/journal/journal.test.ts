@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { startVonk, tempFolder, vonk, writeFiles } from "../../support/command.ts";
@@ -210,7 +210,46 @@ describe("the journal of mapAsync", () => {
     expect(await run(body(2))).to.deep.include({ answer: [30, 4], called: [] });
   });
 
-  it("calls again once a package is set up otherwise, but not for a secret or the driver's own use", async () => {
+  it("keeps the results of calls that change the files that they have looked at", async () => {
+    const body = (
+      partitions: number,
+    ) => `return sc.parallelize(["a.out", "b.out", "c.out"], ${partitions})
+      .mapAsync(async (name) => {
+        if (!fs.existsSync("out")) fs.mkdirSync("out");
+        if (fs.existsSync("out/" + name)) return "there already";
+        const result = await get(fs.readFileSync("prompt.txt") + name);
+        fs.writeFileSync("out/" + name, result);
+        return result;
+      }).collect();`;
+    writeFiles(cwd, { "prompt.txt": "old " });
+    const { answer } = await run(body(1));
+    expect((await run(body(2))).answer).to.eql(answer);
+    writeFiles(cwd, { "prompt.txt": "new " });
+    expect((await run(body(2))).answer).to.eql(Array(3).fill("there already"));
+  });
+
+  it("calls again for a file that a thread or another step has read for the function", async () => {
+    const body = (partitions: number) => `const inThread = (code) => new Promise((resolve) =>
+        new (process.getBuiltinModule("node:worker_threads").Worker)(code, { eval: true }).once("message", resolve));
+      const unseen = (call) => inThread("const fs = require('fs'); require('worker_threads').parentPort.postMessage(String(" + call + "))");
+      const [table, cache, memo] = ["table.db", "cache.db", perExecutor(() => ({}))];
+      const prompt = () => (memo().text ??= fs.readFileSync("prompt.txt", "utf8"));
+      const numbers = sc.range(0, 2, 1, ${partitions});
+      return [
+        await numbers.filter(prompt).mapAsync(() => get(prompt())).count(),
+        await numbers.mapAsync(async () => {
+          await unseen("fs.appendFileSync('" + cache + "', 'x')");
+          return get(await unseen("fs.readFileSync('" + table + "')"));
+        }, { concurrency: 1 }).count(),
+      ];`;
+    writeFiles(cwd, { "prompt.txt": "p1", "table.db": "t1", "cache.db": "x" });
+    await run(body(1));
+    expect((await run(body(2))).called).to.eql([]);
+    writeFiles(cwd, { "prompt.txt": "p2", "table.db": "t2" });
+    expect((await run(body(2))).called).to.eql(["p2", "p2", "t2", "t2"]);
+  });
+
+  it("calls again once a package is patched or set up otherwise, but not for a secret or the driver's own use", async () => {
     writeFiles(cwd, {
       "node_modules/client/package.json": '{ "name": "client", "version": "1.0.0" }',
       "node_modules/client/index.js": `
@@ -236,6 +275,8 @@ describe("the journal of mapAsync", () => {
     expect((await job("a", "en", "second-key")).called).to.eql([]);
     expect((await job("b", "en", "second-key")).called).to.eql(["ben0"]);
     expect((await job("b", "fr", "second-key")).called).to.eql(["bfr0"]);
+    appendFileSync(join(cwd, "node_modules/client/index.js"), 'exports.path = () => "patched";');
+    expect((await job("b", "fr", "second-key")).called).to.eql(["patched"]);
   });
 
   it("warns of a result that it cannot store, and runs the job all the same", async () => {
