@@ -17,6 +17,7 @@ import {
   EVERYDAY_DUCKDB,
   EVERYDAY_SPARK,
   LOCAL_PEERS,
+  MASTER,
   pySpark,
   QUIET_ON_LOOPBACK,
   scalaSpark,
@@ -159,6 +160,17 @@ export const SUITES: Record<string, Suite> = {
     workloads: LARGE,
     open: () => ({ contenders: RESUME_CONTENDERS }),
     tables: (races) => [resumeTable(races), enginesTable(races)],
+  },
+  progress: {
+    title: "With the stage bar",
+    workloads: LARGE,
+    open: () => ({
+      contenders: [
+        { ...vonk(["--master", MASTER, "--progress", "none"]), label: "Without the bar" },
+        { ...vonk(["--master", MASTER, "--progress", "bar"]), label: "With it" },
+      ],
+    }),
+    tables: (races) => [pairTable(races)],
   },
   cluster: {
     title: "The word count on a standalone cluster of two one-core workers",
