@@ -31,8 +31,10 @@ export interface ExistingColumns {
   readonly types: StructType;
   /** Set if they are other outputs, as `day=1` is to `day=2`. Then only shared columns must agree. */
   readonly areSiblings: boolean;
-  /** Set if the files have no records. Their types may be a guess, so they bind nothing. */
+  /** Set if the files have no records, so that their types may be a guess. */
   readonly areEmpty?: boolean;
+  /** Set if the commit removes the files. Their types are then only hints. */
+  readonly areObsolete?: boolean;
 }
 
 /**

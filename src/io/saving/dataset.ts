@@ -144,7 +144,7 @@ export class Dataset {
     const found = this.typesIn(target, leaves, summary.header);
     let types = found?.areEmpty ? undefined : found?.types;
     if (types === undefined && saveFormatOf(this.format).existingColumns && !options.partitionBy) {
-      const columns = found && { ...found, folder: target, areSiblings: true };
+      const columns = found && { ...found, folder: target, areSiblings: true, areObsolete: true };
       return { columns, obsolete: [...obsolete, ...files.filter(isJobOutput)] };
     }
     if (types && summary.columns?.length === types.fields.size) {

@@ -257,6 +257,12 @@ describe("a save beside existing files", () => {
       await expectRefusal(() => parquet([{ n: 0.4 }], {}, day(2)), "column n is int64");
     });
 
+    it("is bound by the types of a sibling without records, unless they may be a guess", async () => {
+      await parquet([], { schema: { n: "int64", s: "string" } }, day(1));
+      await expectRefusal(() => parquet([{ n: 0.4 }], {}, day(2)), "column n is int64");
+      await parquet([{ n: 1, s: 0.4 }], {}, day(2));
+    });
+
     it("shares a column whose name differs only in case", async () => {
       await parquet([{ n: 10, v: 0.4 }], {}, day(1));
       await expectRefusal(() => parquet([{ N: 0.4 }], {}, day(2)), "column N is int64");

@@ -14,6 +14,9 @@ import {
 import type { Path } from "./misfit.ts";
 import { fileSchema } from "./schema.ts";
 
+/** The types that an output without records gives a column whose type it does not know. */
+const GUESSED_KINDS: readonly ColumnType["kind"][] = ["string", "double"];
+
 /**
  * The existing types in place of the save's own. Those of the `schema` option stay, but it cannot
  * name a timestamp's unit.
@@ -61,8 +64,8 @@ export function arrangedLike(type: ColumnType, old: ColumnType, isSibling: boole
 }
 
 export function checkFits(saved: StructType, existing: ExistingColumns): void {
-  const { folder, areSiblings, areEmpty } = existing;
-  if (areEmpty) return;
+  const { folder, areSiblings, areEmpty, areObsolete } = existing;
+  if (areObsolete) return;
   const refuse = (path: Path, problem: string, fix: string): never => {
     const all = areSiblings ? "the other partitions" : "the whole dataset";
     throw new SparkException(
@@ -83,6 +86,8 @@ export function checkFits(saved: StructType, existing: ExistingColumns): void {
       check(type.value, old.value, path);
     } else if (!isOpen(old) && !isDeepStrictEqual(elementsOf(type), elementsOf(old))) {
       if (areSiblings && isBlank(old)) return;
+      // DuckDB casts all files to the types of the first, even if that is empty, and rounds to fit.
+      if (areEmpty && GUESSED_KINDS.includes(old.kind)) return;
       const stored = isBlank(old) ? "saved as a string, with only nulls," : nameOf(old);
       const problem = `is ${stored} in ${folder}, but these records need ${nameOf(type)}`;
       refuse(path, problem, "Convert it with map first");
