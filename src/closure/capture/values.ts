@@ -66,7 +66,9 @@ function describeAsItIs(walk: Walk, entry: Entry): Node {
   }
   // Near the roots are vonk's own lists and options. Most captures meet no other object.
   const isOwnData =
-    trail.from?.from === undefined && builtInWithPrototype(Object.getPrototypeOf(value));
+    !("variable" in trail) &&
+    trail.from?.from === undefined &&
+    builtInWithPrototype(Object.getPrototypeOf(value));
   const address = walk.addressOf(value, { mayBeNodes: !isOwnData });
   if (address) return walk.importNode(address);
   return describeEncoded(walk, entry) ?? describeObject(walk, value, trail);
