@@ -2,6 +2,7 @@
  * Reduces captured code to what decides its results. Nodes are numbered in the order in which they
  * are reached, so ids, positions and whatever else differs between two runs of one job stay out.
  */
+import { existsSync } from "node:fs";
 import { cached } from "../closure/analysis/values.ts";
 import type { ScriptIndex } from "../closure/analysis/script-index.ts";
 import type { Code } from "../closure/format/code.ts";
@@ -34,8 +35,11 @@ export class Uses {
   readonly paths = new Set<string>();
   /** vonk's own values, such as `TaskContext`. */
   readonly provided = new Set<string>();
+  /** Whether its text uses local time or the locale. */
+  isLocal = false;
 
   addAll(other: Uses): this {
+    this.isLocal ||= other.isLocal;
     for (const id of other.accumulators) this.accumulators.push(id);
     for (const id of other.accumulatorBroadcasts) this.accumulatorBroadcasts.add(id);
     for (const part of ["holders", "packages", "variables", "paths", "provided"] as const)
@@ -107,6 +111,12 @@ export function itemsOf(graph: Graph, slot: Slot): Slot[] {
 export function fieldOf(graph: Graph, slot: Slot, name: string): Slot {
   const { keys, values } = (isRef(slot) ? nodeOf(graph, slot.id) : {}) as Partial<ObjectNode>;
   return values?.[keys!.indexOf(name)];
+}
+
+/** An import that fails loads no file that could be traced, and the function may catch the error. */
+function isMissing(specifier: string, importer: string): boolean {
+  const isOfFile = /^\.\.?\/.*\.\w+$/.test(specifier) && importer.startsWith("file:");
+  return isOfFile && !existsSync(new URL(specifier, importer));
 }
 
 class Walk {
@@ -204,6 +214,8 @@ class Walk {
     for (const name of text.variables) uses.variables.add(name);
     for (const path of text.strings) this.notePath(path);
     for (const it of text.specifiers) this.usePackage(importedFolder(it, source.url));
+    for (const it of text.specifiers.filter((it) => isMissing(it, source.url))) this.values.add(it);
+    uses.isLocal ||= text.isLocal;
     if (text.reachesGlobals) uses.holders.add(MODULES);
     this.usePackage(placeInPackage(source.url)?.folder);
   }

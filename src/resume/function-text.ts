@@ -17,6 +17,8 @@ export interface FunctionText {
   readonly specifiers: readonly string[];
   /** Whether it may reach modules or other lasting state by a way that its variables do not show. */
   readonly reachesGlobals: boolean;
+  /** Whether it may depend on the time zone or the locale. */
+  readonly isLocal: boolean;
 }
 
 /** The fields of acorn's nodes that have a meaning. A fixed list keeps a new acorn from renaming journals. */
@@ -27,13 +29,23 @@ const FIELDS = (
   "finalizer label declarations elements properties expression source options meta body"
 ).split(" ");
 
+const LOCAL_MEMBER =
+  /^([gs]et(FullYear|Month|Date|Day|Hours|Minutes|TimezoneOffset)|to(Date|Time|Locale\w*)String|toLocale\w+Case|localeCompare)$/;
+
 const MARK_ENDING = identityMark("");
 
 export function readFunctionText({ text, names }: Source, scripts: ScriptIndex): FunctionText {
   const parsed = scripts.syntaxOf(text)?.parsed;
   if (parsed === undefined) {
     const tokens = [text, ...names];
-    return { tokens, strings: [], variables: [], specifiers: [], reachesGlobals: true };
+    return {
+      tokens,
+      strings: [],
+      variables: [],
+      specifiers: [],
+      reachesGlobals: true,
+      isLocal: true,
+    };
   }
   const { tree, root } = parsed;
   const { references } = tree;
@@ -45,6 +57,7 @@ export function readFunctionText({ text, names }: Source, scripts: ScriptIndex):
     reachesGlobals:
       references.some(({ identifier }) => /^global(This)?$/.test(identifier.name)) ||
       text.includes("createRequire"),
+    isLocal: tree.nodes.some(isLocal),
   };
 }
 
@@ -144,6 +157,15 @@ function variablesReadFrom(tree: Tree, node: AnyNode): string[] {
   return parent.id.properties.flatMap((it) =>
     it.type === "Property" && it.key.type === "Identifier" && !it.computed ? it.key.name : [],
   );
+}
+
+function isLocal(node: AnyNode): boolean {
+  if (node.type === "NewExpression")
+    return isNamed(node.callee, "Date") && node.arguments.length > 0;
+  if (node.type !== "MemberExpression") return false;
+  const name = memberName(node) ?? "";
+  const parsesDate = isNamed(node.object, "Date") && name === "parse";
+  return parsesDate || isNamed(node.object, "Intl") || LOCAL_MEMBER.test(name);
 }
 
 function specifierOf(node: AnyNode): string | undefined {

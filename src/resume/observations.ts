@@ -4,14 +4,17 @@ import {
   existsSync,
   lstatSync,
   readdirSync,
+  readFileSync,
   readlinkSync,
   realpathSync,
   statSync,
 } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
+import { Secrets } from "../events/redaction.ts";
 import { orElse } from "../io/fs/errors.ts";
 import { codeOf } from "../io/fs/file-tree.ts";
 import { Digest, digestOf } from "./digest.ts";
+import { withoutMarkedSecrets } from "./secrets.ts";
 import { chunksOf } from "./stored.ts";
 import type { Observation } from "./task-resume.ts";
 
@@ -103,6 +106,7 @@ export class Observer {
       return name === "the environment" ? lasting.map((it) => [it, variables[it]]) : lasting;
     }
     const path = this.pathOf(name);
+    if (kind === "settings") return withoutMarkedSecrets(new Secrets(), readFileSync(path, "utf8"));
     if (kind === "names") {
       const entries = entriesOf(path);
       return entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).sort();

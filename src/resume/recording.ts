@@ -12,6 +12,7 @@ import { type Block, classIdsIn } from "../records/codec/format.ts";
 import { BlockFileWriter } from "../storage/block-file.ts";
 import type { BlockOutput } from "../storage/blocks.ts";
 import type { TaskFiles } from "../storage/task-files.ts";
+import { KnownSecrets } from "./known-secrets.ts";
 import type { TaskQuestion } from "./outside-reads.ts";
 import { type EarlierOutput, OrderWriter, pairsInOrder } from "./regrouping.ts";
 import { type KeptBlocks, type KeptFile, linkOrCopy, newFileName, stampOf } from "./stored.ts";
@@ -47,6 +48,7 @@ interface Notes {
   readonly files: KeptFile[];
   /** Why it may not be kept. */
   refusal?: string;
+  hasSecret?: boolean;
   /** Why it could not be. */
   writeError?: string;
 }
@@ -113,6 +115,7 @@ class Recording<Location> {
   /** Every update that has been taken from the accumulators, in order. */
   private readonly updates: Block[] = [];
   private readonly results: BlockFileWriter;
+  private readonly secrets = new KnownSecrets();
   private order: OrderWriter | undefined;
 
   constructor(
@@ -148,11 +151,11 @@ class Recording<Location> {
         host.warnOnce(key, message);
       },
       sendResult: (block) => {
-        tryWrite(own, () => this.results.append(0, block));
+        if (!this.holdsSecret(own, block)) tryWrite(own, () => this.results.append(0, block));
         return host.sendResult(block);
       },
       createShuffleOutput: (shuffle) => {
-        const output = notingClasses(host.createShuffleOutput(shuffle), own);
+        const output = this.noting(host.createShuffleOutput(shuffle), own);
         if (!orders.notesOrder) return output;
         const path = join(this.data, newFileName());
         this.order = new OrderWriter(path, shuffle.placement.numPartitions);
@@ -163,7 +166,7 @@ class Recording<Location> {
         this.takeUpdates();
         open.push(notes);
         this.byCache.set(`${cache.id} ${partition}`, notes);
-        return notingClasses(host.createCacheOutput(cache, partition), notes);
+        return this.noting(host.createCacheOutput(cache, partition), notes);
       },
       onCached: (cache, partition, report) => this.cached(cache.id, partition, report, signal),
     };
@@ -207,6 +210,25 @@ class Recording<Location> {
     else backend.send(message);
   }
 
+  private noting<Result>(output: BlockOutput<Result>, notes: Notes): BlockOutput<Result> {
+    return {
+      append: (partition, block) => {
+        for (const id of classIdsIn(block)) notes.classIds.add(id);
+        this.holdsSecret(notes, block);
+        output.append(partition, block);
+      },
+      finish: () => output.finish(),
+    };
+  }
+
+  /** If so, the work is not kept. */
+  private holdsSecret(notes: Notes, bytes: Uint8Array): boolean {
+    const name = this.secrets.foundIn(bytes);
+    if (name === undefined) return false;
+    notes.refusal ??= `its output holds the secret in ${name}`;
+    return (notes.hasSecret = true);
+  }
+
   private takeUpdates(): void {
     const blocks = this.shared.takeAccumulatorUpdates();
     this.open.at(-1)!.accumulators.push(...blocks);
@@ -218,13 +240,14 @@ class Recording<Location> {
     const written = this.backend.files.lastWritten!;
     const path = join(this.data, newFileName());
     return tryWrite(notes, () => {
-      if (written.bytes > 0) linkOrCopy(written.path, path);
+      if (written.bytes > 0 && !notes.hasSecret) linkOrCopy(written.path, path);
       return { ...written, path, stamp: stampOf(path, "mtimeMs") };
     });
   }
 
   private seal(notes: Notes, output: KeptBlocks | undefined): UnitRecord {
     const { tracer } = this;
+    for (const block of notes.accumulators) this.holdsSecret(notes, block);
     tracer.guessReads(this.orders.paths);
     const traces = tryWrite(notes, () => tracer.traces()) ?? [];
     const files = notes.files
@@ -240,8 +263,10 @@ class Recording<Location> {
       const sink = systems.openSink(path, doing);
       orElse(undefined, () => chmodSync(path, 0o600));
       const file = { path, checksum: 0, stamp: undefined };
-      this.open.at(-1)!.files.push(file);
+      const notes = this.open.at(-1)!;
+      notes.files.push(file);
       const write = (bytes: Uint8Array): void => {
+        this.holdsSecret(notes, bytes);
         file.checksum = crc32(bytes, file.checksum);
         sink.write(bytes);
       };
@@ -263,14 +288,4 @@ function tryWrite<T>(notes: Notes, write: () => T): T | undefined {
     notes.writeError = (error as Error).message;
     return undefined;
   }
-}
-
-function notingClasses<Result>(output: BlockOutput<Result>, notes: Notes): BlockOutput<Result> {
-  return {
-    append(partition, block) {
-      for (const id of classIdsIn(block)) notes.classIds.add(id);
-      output.append(partition, block);
-    },
-    finish: () => output.finish(),
-  };
 }

@@ -2,7 +2,8 @@
 
 /** Something outside the job that a task has looked at, and what it found. */
 export interface Observation {
-  readonly kind: "content" | "status" | "entry" | "names" | "variable" | "process";
+  /** `settings` is the content of a `.env` file without its secrets. */
+  readonly kind: "content" | "settings" | "status" | "entry" | "names" | "variable" | "process";
   /** A path, or the name of an environment variable. */
   readonly name: string;
   readonly digest: string;

@@ -9,10 +9,11 @@ import { cached } from "../closure/analysis/values.ts";
 import { Secrets } from "../events/redaction.ts";
 import { orElse } from "../io/fs/errors.ts";
 import { MODULES } from "./code-fingerprints.ts";
+import { SCRIPT } from "./command-reads.ts";
 import { digestOf } from "./digest.ts";
 import { Observer } from "./observations.ts";
 import { interceptReads, type ReadListener, type TaskQuestion } from "./outside-reads.ts";
-import { isSecretFile, isSecretVariable } from "./secrets.ts";
+import { isEnvFile, isSecretFile, isSecretVariable } from "./secrets.ts";
 import { readValue, writeValue } from "./stored.ts";
 import type { Observation } from "./task-resume.ts";
 
@@ -25,8 +26,7 @@ export interface TracerSetup {
   readonly addedFiles: string;
 }
 
-const SYSTEM_FILE = /^\/(proc|sys|dev)\//;
-const SCRIPT = /\.(sh|bash|py|[cm]?[jt]s|rb|pl|php|lua|r|jl|awk|sed|jq|sql)$/i;
+const SYSTEM_FILE = /^\/(proc|sys|dev(?!\/shm\/))\//;
 
 /** Observations, which are stored in *traces*: files that are named for their content. */
 class Reads {
@@ -51,6 +51,7 @@ export class Tracer implements ReadListener {
   private readonly secrets = new Secrets();
   private readonly variables = process.env;
   private readonly byHolder = new Map<string, Reads>();
+  private readonly envFiles = new Map<Observation, Observation>();
   private own = new Reads();
   private held: Reads[] = [];
   private usesModules = false;
@@ -82,7 +83,7 @@ export class Tracer implements ReadListener {
   watch(watcher: (read: Observation) => void): void {
     this.watchers.push(watcher);
     for (const seen of new Set(this.held.flatMap(({ all }) => [...all.values()])))
-      if (!this.isSecret(seen)) watcher(seen);
+      this.tell([watcher], seen);
   }
 
   knows(kind: Kind, name: string): boolean {
@@ -90,15 +91,17 @@ export class Tracer implements ReadListener {
   }
 
   read(kind: Kind, path: string): void {
-    if (this.written.get(path) || SYSTEM_FILE.test(path)) return;
+    if (SYSTEM_FILE.test(path)) return;
+    const isOwn = this.written.get(path);
+    // A task that looked for a file before it made it would have used one that was there.
+    if (isOwn && !(kind === "content" && this.knows("entry", path))) return;
     const name = this.observer.nameOf(path);
     const key = `${kind} ${name}`;
     let seen = this.own.all.get(key);
     if (seen === undefined) {
       this.add((seen = this.observer.look(kind, name)));
     }
-    if (this.watchers.length > 0 && !this.isSecret(seen))
-      for (const watcher of this.watchers) watcher(seen);
+    if (this.watchers.length > 0 && !isOwn) this.tell(this.watchers, seen);
   }
 
   /** A task that takes a result from a journal depends on what was read to make that result. */
@@ -190,6 +193,16 @@ export class Tracer implements ReadListener {
     const key = `${seen.kind} ${seen.name}`;
     this.own.add(key, seen);
     for (const reads of this.held) reads.add(`${key} ${seen.digest}`, seen);
+  }
+
+  /** Watchers do not hear of secrets, nor of where temporary files go. */
+  private tell(watchers: typeof this.watchers, seen: Observation): void {
+    if (this.isSecret(seen) || seen.name === "TMPDIR") return;
+    const isOfEnvFile = /content|status/.test(seen.kind) && isEnvFile(basename(seen.name));
+    const told = isOfEnvFile
+      ? cached(this.envFiles, seen, () => this.observer.look("settings", seen.name))
+      : seen;
+    for (const watcher of watchers) watcher(told);
   }
 
   private isSecret({ kind, name }: Observation): boolean {

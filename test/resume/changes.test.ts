@@ -87,6 +87,31 @@ const CASES: Record<string, Case> = {
     rdd: "one.pipe(['sh', 'say.sh'])",
     files: (v) => ({ "say.sh": `echo ${v}` }),
   },
+  "a script that a piped script runs, and its data": {
+    rdd: "one.pipe(['sh', 'bin/outer.sh'])",
+    files: (v) => ({
+      "bin/outer.sh": '. "$(dirname "$0")/inner.sh"',
+      "bin/inner.sh": "cat data.txt",
+      "data.txt": v,
+    }),
+  },
+  "a module that was missing": {
+    rdd: "one.mapAsync(() => import('./optional.mjs').then(() => 'new', () => 'old'))",
+    files: (v) => (v === "new" ? { "optional.mjs": "" } : {}),
+  },
+  "the home folder": {
+    f: "() => process.getBuiltinModule('os').homedir().slice(-3)",
+    env: (v) => ({ HOME: `/nowhere/${v}` }),
+  },
+  "a variable with a computed name like a terminal's": {
+    top: () => "const setting = (name) => process.env[name];",
+    f: "() => setting('TERM_LIST')",
+    env: (v) => ({ TERM_LIST: v }),
+  },
+  "a file that the task made because it was missing": {
+    f: "() => (fs.existsSync('made') || fs.writeFileSync('made', 'old'), readFileSync('made', 'utf8'))",
+    files: (v) => (v === "new" ? { made: v } : {}),
+  },
   "a linked package": {
     f: "() => linked()",
     files: (v) => ({

@@ -42,6 +42,10 @@ export interface JournalSurroundings {
   readonly executorEnv: Readonly<Record<string, string>>;
 }
 
+/** Any other package is taken not to depend on the time zone, so that travel costs no calls. */
+const DATE_PACKAGE =
+  /^(dayjs|date-fns|moment|luxon|chrono-node|@js-temporal\/polyfill|@js-joda\/core)@/;
+
 export class JournalNames {
   private readonly prints: CodeFingerprints;
   /** Both are taken anew for each journal, since a job may set variables at any time. */
@@ -91,7 +95,16 @@ export class JournalNames {
     });
     const [{ functions, values }] = roots;
     const releases = packages.releasesOf(uses.packages);
-    return { name: digestOf(salt, functions, values, named, releases, ...setUp), uses };
+    const isLocal = uses.isLocal || releases.some((it) => DATE_PACKAGE.test(it));
+    const zone = isLocal ? this.zoneAndLocale() : [];
+    return { name: digestOf(salt, functions, values, named, releases, ...setUp, ...zone), uses };
+  }
+
+  /** Nothing for UTC and American English, which a machine has if nothing is set. */
+  private zoneAndLocale(): string[] {
+    const { timeZone, locale } = Intl.DateTimeFormat().resolvedOptions();
+    const { TZ = timeZone, LC_ALL, LANG } = this.surroundings.executorEnv;
+    return [TZ, LC_ALL ?? LANG ?? locale].filter((it) => it !== "UTC" && it !== "en-US");
   }
 
   /** A name has the class's fingerprint, since the function may call the methods of its record. */

@@ -1,6 +1,7 @@
 import { closeSync, fdatasync, mkdirSync, openSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
+import { KnownSecrets } from "../known-secrets.ts";
 import type { Observation } from "../task-resume.ts";
 import { encodeEntry, type Entry, KEY_BYTES } from "./entries.ts";
 
@@ -18,6 +19,7 @@ export class SegmentWriter {
   private lastRead = 0;
   private readonly seenReads = new WeakSet<Observation>();
   private readonly unwrittenReads: Observation[] = [];
+  private readonly secrets = new KnownSecrets();
   private syncTimer: NodeJS.Timeout | undefined;
   private syncing: Promise<void> | undefined;
   /** After a failed write, the offsets of later entries are unknown. */
@@ -37,6 +39,7 @@ export class SegmentWriter {
       this.append({ kind: "read", position: 0, lastRead: this.lastRead, key: NO_KEY, text: read });
       this.lastRead = offset + 1;
     }
+    text = this.secrets.conceal(text);
     this.append({ kind: "result", position, lastRead: this.lastRead, key, text });
     this.syncTimer ??= setTimeout(() => void this.sync(), SYNC_INTERVAL_MS).unref();
   }

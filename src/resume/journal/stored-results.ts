@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { reveal } from "../known-secrets.ts";
 import type { Observation } from "../task-resume.ts";
 import { type Entry, SegmentReader } from "./entries.ts";
 
@@ -24,7 +25,9 @@ export class StoredResults {
   /** Undefined if it is damaged, or if something that the function had read has changed since. */
   at(segment: string, offset: number): Entry | undefined {
     const entry = this.readerOf(segment).entryAt(offset);
-    return entry && (entry.lastRead === 0 || this.readsHold(segment, entry)) ? entry : undefined;
+    if (!entry || (entry.lastRead > 0 && !this.readsHold(segment, entry))) return undefined;
+    const text = reveal(entry.text);
+    return text === undefined ? undefined : { ...entry, text };
   }
 
   close(): void {

@@ -98,6 +98,14 @@ describe("the journal of mapAsync", () => {
     expect(more.answer).to.include.members(first.answer);
   });
 
+  it("calls again in another time zone only where the function uses local time", async () => {
+    const body = `const one = sc.parallelize([0], 1);
+      await one.mapAsync(get).count();
+      return one.mapAsync((n) => get("hour" + new Date(n).getHours())).collect();`;
+    await run(body, { TZ: "UTC" });
+    expect((await run(body, { TZ: "Asia/Tokyo" })).called).to.eql(["hour9"]);
+  });
+
   it("does not give a new file's record the result that a reused task has", async () => {
     const body = `return sc.textFile("in").mapAsync(get).collect();`;
     writeFiles(cwd, { "in/2.txt": "a\nb\n" });
