@@ -9,7 +9,8 @@ import type { ListedFile } from "../io/fs/file-system.ts";
 import { hasScheme, isWithin } from "../io/fs/paths.ts";
 import type { Plan, PlanNode } from "../plan/plan.ts";
 import { digestOf } from "./digest.ts";
-import { isSecretVariable } from "./secrets.ts";
+import type { LastingCode } from "./lasting-code.ts";
+import type { PlanFingerprints } from "./plan-fingerprints.ts";
 import type { Services } from "./services.ts";
 
 /** What an append was made from. */
@@ -42,7 +43,12 @@ export class Batches {
   /** By cache id, for the plans in which a checkpoint stands for its lineage. */
   private readonly behindCheckpoints = new Map<number, Ancestry>();
 
-  constructor(private readonly services: Services) {}
+  /** `prints` are made with `code`, so that a rotated secret makes no new batch. */
+  constructor(
+    private readonly services: Services,
+    private readonly code: LastingCode,
+    private readonly prints: PlanFingerprints,
+  ) {}
 
   noteCheckpoints(plan: Plan): void {
     for (const { cache } of plan.nodes.values())
@@ -91,9 +97,11 @@ export class Batches {
   }
 
   private ancestryOf(plan: Plan): Ancestry {
-    const { prints, origins, folder, bus } = this.services;
+    const { code, prints } = this;
+    const { origins, folder } = this.services;
+    code.readVariables();
     const { data, sources }: Ancestry = { data: new Set(), sources: new Set() };
-    const variables = prints.variablesOf(plan);
+    const variables = this.services.prints.variablesOf(plan);
     const nodes = [...plan.nodes.values()];
     const all = [
       ...nodes.map((node) => prints.ofNode(node)),
@@ -101,9 +109,10 @@ export class Batches {
     ];
     for (const print of all) {
       for (const digest of print.data) data.add(digest);
-      for (const name of print.uses.variables)
-        if (!isSecretVariable(bus.secrets, name, variables[name]))
-          data.add(digestOf(folder.salt, name, variables[name]));
+      for (const name of print.uses.variables) {
+        const value = code.variable(name, variables[name]);
+        if (value !== true) data.add(digestOf(folder.salt, name, value));
+      }
     }
     for (const { head, cache, splits, inputs, numPartitions } of nodes) {
       const behind = head.kind === "checkpoint" ? this.behindCheckpoints.get(cache!.id) : undefined;

@@ -153,8 +153,11 @@ class Walk {
     if (node.kind === "import") return this.addAddress(JSON.parse(node.address));
     if (node.kind === "symbol") return void this.values.add([node.description, !node.serial]);
     const { salt, spell, isLasting } = this.prints.options;
-    if (node.kind === "data" && isLasting)
-      return void this.values.add(digestOfPlainData(salt, node.bytes, spell));
+    if (node.kind === "data" && isLasting) {
+      const digest = digestOfPlainData(salt, node.bytes, spell);
+      this.values.add(digest);
+      return this.addData(digest);
+    }
     if (node.kind === "provided") this.uses.provided.add(node.name);
     if (node.kind === "file" && node.part !== "meta") this.uses.holders.add(MODULES);
     let names: readonly string[] = [];

@@ -16,6 +16,7 @@ import { Finder } from "./finder.ts";
 import { ResumeFolder } from "./folder.ts";
 import { JournalNames } from "./journal/plan.ts";
 import { Keeper } from "./keeper.ts";
+import { LastingCode } from "./lasting-code.ts";
 import { Layouts } from "./layouts.ts";
 import { ResumeMessages } from "./messages.ts";
 import { ADDED } from "./observations.ts";
@@ -77,18 +78,15 @@ export class Resume {
       },
     };
     const packages = new Packages();
-    this.journals = new JournalNames(codeOptions, {
-      folder: folder.journals,
-      packages,
-      secrets: bus.secrets,
-      executorEnv: settings.executorEnv,
-    });
-    const prints = new PlanFingerprints(new CodeFingerprints(codeOptions), packages, {
+    const lasting = new LastingCode(codeOptions, bus.secrets, settings.executorEnv);
+    this.journals = new JournalNames(folder.journals, lasting, packages);
+    const surroundings = {
       salt,
       version,
       maxRecordSize: settings.maxRecordSize,
       variables: { ...process.env, ...settings.executorEnv },
-    });
+    };
+    const prints = new PlanFingerprints(new CodeFingerprints(codeOptions), packages, surroundings);
     const places = new Places(salt, settings.appName, (stage) => !!host.limitOf(stage));
     const entries = (this.entries = new Entries(folder));
     const pruning = (this.pruning = new Pruning(places, (node) => host.caches.isComplete(node)));
@@ -113,7 +111,8 @@ export class Resume {
     this.finder = new Finder(services);
     this.keeper = new Keeper(services, this.finder);
     this.layouts = new Layouts(services);
-    this.batches = new Batches(services);
+    const lastingPrints = new PlanFingerprints(lasting.prints, packages, surroundings);
+    this.batches = new Batches(services, lasting, lastingPrints);
     this.saves = new Saves(services, this.batches, settings.appName);
   }
 

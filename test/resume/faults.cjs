@@ -9,7 +9,7 @@ const counter = fs.openSync(FAULT_COUNTER, "a");
 const isExecutor = /executor-start/.test(process.argv[1]);
 const descriptors = new Set();
 const OPERATIONS =
-  "open mkdir mkdtemp rename link unlink copyFile writeFile readFile readdir read write";
+  "open mkdir mkdtemp rename link unlink copyFile writeFile readFile readdir read write fsync rmdir chmod";
 
 for (const name of OPERATIONS.split(" ").map((it) => `${it}Sync`)) {
   const original = fs[name];

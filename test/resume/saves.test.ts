@@ -90,6 +90,19 @@ describe("a resumed save", () => {
     expect(await after(append("!"))).to.equal("a,m,m2,n,older,tomorrow,tomorrow!");
   });
 
+  it("does not take a rotated secret for a new batch", async () => {
+    for (const apiKey of ["first-key-1234", "second-key-1234"]) {
+      const url = `postgres://me:${apiKey}@db/main`;
+      const job = (sc) => {
+        const config = sc.broadcast({ apiKey });
+        const lines = sc.textFile(input).filter(() => apiKey && config.value && process.env.DB_URL);
+        return lines.saveAsTextFile(out, { append: true });
+      };
+      await resumed(dir, job, { "spark.executorEnv.DB_URL": url });
+      expect(savedLines(out)).to.deep.equal(["m", "n"]);
+    }
+  });
+
   it("does not take back an append that left out what was there", async () => {
     writeFiles(out, { "part-00000": "m\n", _SUCCESS: "" });
     const job = (sc) =>

@@ -6,13 +6,12 @@
 import { join } from "node:path";
 import type { Code } from "../../closure/format/code.ts";
 import { decodeGraph, type Graph, isRef, nodeOf, type Slot } from "../../closure/format/graph.ts";
-import type { Secrets } from "../../events/redaction.ts";
 import type { RecordClasses } from "../../records/classes.ts";
 import { ClassTable } from "../class-table.ts";
-import { CodeFingerprints, type FingerprintOptions, type Uses } from "../code-fingerprints.ts";
+import type { Uses } from "../code-fingerprints.ts";
 import { digestOf } from "../digest.ts";
+import type { LastingCode } from "../lasting-code.ts";
 import type { Packages } from "../packages.ts";
-import { isSecretVariable, withoutSecrets } from "../secrets.ts";
 
 /** What the tasks of one `mapAsync` step need to know of its journal. */
 export interface JournalPlan {
@@ -34,41 +33,23 @@ export interface JournalPlan {
   readonly classes: readonly (readonly [id: string, name: string])[];
 }
 
-export interface JournalSurroundings {
-  /** The folder of all journals. */
-  readonly folder: string;
-  readonly packages: Packages;
-  readonly secrets: Secrets;
-  readonly executorEnv: Readonly<Record<string, string>>;
-}
-
 /** Any other package is taken not to depend on the time zone, so that travel costs no calls. */
 const DATE_PACKAGE =
   /^(dayjs|date-fns|moment|luxon|chrono-node|@js-temporal\/polyfill|@js-joda\/core)@/;
 
 export class JournalNames {
-  private readonly prints: CodeFingerprints;
-  /** Both are taken anew for each journal, since a job may set variables at any time. */
-  private variables: Readonly<Record<string, string | undefined>> = {};
-  private hide: FingerprintOptions["spell"] = (text) => text;
-
+  /** `folder` holds all journals. */
   constructor(
-    options: FingerprintOptions,
-    private readonly surroundings: JournalSurroundings,
-  ) {
-    this.prints = new CodeFingerprints({
-      ...options,
-      spell: (text, name) => this.hide(options.spell(text, name), name),
-      isLasting: true,
-    });
-  }
+    private readonly folder: string,
+    private readonly code: LastingCode,
+    private readonly packages: Packages,
+  ) {}
 
   /** `f` has the function alone, and `jobClasses` all classes and the set-up of packages. */
   of(f: Code, jobClasses: Code, table: RecordClasses): Omit<JournalPlan, "action" | "step"> {
-    const { prints } = this;
-    const { folder, packages, secrets, executorEnv } = this.surroundings;
-    this.variables = { ...process.env, ...executorEnv };
-    this.hide = withoutSecrets(secrets, this.variables);
+    const { folder, packages, code } = this;
+    const { prints } = code;
+    code.readVariables();
     const setUp = new ClassTable(jobClasses, prints, packages);
     const graph = decodeGraph(f.bytes);
     const { name, uses } = this.nameOf(graph, graph.roots[0], setUp);
@@ -85,14 +66,11 @@ export class JournalNames {
   }
 
   private nameOf(graph: Graph, root: Slot, table: ClassTable): { name: string; uses: Uses } {
-    const { packages, secrets } = this.surroundings;
-    const { salt, spell } = this.prints.options;
-    const { roots, uses } = this.prints.of(graph, [root]);
+    const { packages, code } = this;
+    const { salt } = code.prints.options;
+    const { roots, uses } = code.prints.of(graph, [root]);
     const setUp = table.deliberateSetUpFor(uses);
-    const named = [...uses.variables].sort().map((name) => {
-      const value = this.variables[name];
-      return [name, isSecretVariable(secrets, name, value) || (value && spell(value, name))];
-    });
+    const named = [...uses.variables].sort().map((name) => [name, code.variable(name)]);
     const [{ functions, values }] = roots;
     const releases = packages.releasesOf(uses.packages);
     const isLocal = uses.isLocal || releases.some((it) => DATE_PACKAGE.test(it));
@@ -103,7 +81,7 @@ export class JournalNames {
   /** Nothing for UTC and American English, which a machine has if nothing is set. */
   private zoneAndLocale(): string[] {
     const { timeZone, locale } = Intl.DateTimeFormat().resolvedOptions();
-    const { TZ = timeZone, LC_ALL, LANG } = this.surroundings.executorEnv;
+    const { TZ = timeZone, LC_ALL, LANG } = this.code.executorEnv;
     return [TZ, LC_ALL ?? LANG ?? locale].filter((it) => it !== "UTC" && it !== "en-US");
   }
 
