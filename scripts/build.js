@@ -107,6 +107,9 @@ const { metafile, outputFiles } = await build({
   write: false,
   // `import()` becomes `require`. src/common/import-module.ts has the real one.
   supported: { "dynamic-import": false },
+  // Three processes read, check and copy this text at every start. Names stay, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
   footer: { js: "// The licences of the packages in this file are in licences.txt." },
   plugins: [staticRequire, builtIns, bundledPackages(BUNDLED)],
 });

@@ -1,8 +1,9 @@
 import prettyBytes from "pretty-bytes";
 import prettyMilliseconds from "pretty-ms";
 
-const WHOLE = new Intl.NumberFormat("en");
-const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+// Made on first use, since the first formatter takes 15 ms to load its data.
+let whole: Intl.NumberFormat | undefined;
+let compact: Intl.NumberFormat | undefined;
 
 /** Such as `1.34 MB`. */
 export function bytes(count: number): string {
@@ -11,22 +12,23 @@ export function bytes(count: number): string {
 
 /** Such as `340ms`, `3.4s` or `2m 5s`. */
 export function duration(milliseconds: number): string {
-  const whole = Math.max(0, Math.round(milliseconds));
-  return prettyMilliseconds(whole, {
+  const rounded = Math.max(0, Math.round(milliseconds));
+  return prettyMilliseconds(rounded, {
     unitCount: 2,
-    secondsDecimalDigits: whole < 60_000 ? 1 : 0,
+    secondsDecimalDigits: rounded < 60_000 ? 1 : 0,
     keepDecimalsOnWholeSeconds: true,
   });
 }
 
 /** Such as `1,234,567`. */
 export function exactly(count: number): string {
-  return WHOLE.format(count);
+  return (whole ??= new Intl.NumberFormat("en")).format(count);
 }
 
 /** Such as `1.23M`. */
 export function roughly(count: number): string {
-  return COMPACT.format(Math.round(count));
+  compact ??= new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+  return compact.format(Math.round(count));
 }
 
 /** Such as `340K/s` or, for what is slow, `12/min`. */

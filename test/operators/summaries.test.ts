@@ -6,7 +6,7 @@ import * as summaries from "../../src/operators/summaries.ts";
 const range = (from, to) => Array.from({ length: to - from }, (_, i) => from + i);
 
 function summarise(name, records, ...args) {
-  const summary = summaries[name]({ partition: 0 }, ...args);
+  const summary = summaries[name]({ partition: 0, measured: [0] }, ...args);
   for (const record of records) summary.add(record);
   return summary.result();
 }

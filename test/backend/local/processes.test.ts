@@ -111,7 +111,7 @@ describe("a local run's processes and files", () => {
       `await sc.range(0, 2000).map((x) => [x % 9 ? "hot" : x, "x".repeat(1e5)]).groupByKey().count()`,
     );
     const { stderr } = await vonk(submit("--executor-memory", "128m"), { files });
-    expect(stderr).to.match(/stage 1.0.*key 'hot' do not fit.*reduceByKey.*--executor-memory/s);
+    expect(stderr).to.match(/key 'hot' do not fit.*reduceByKey.*--executor-memory.*stage 1.0/s);
   });
 
   it("leave no output behind when a save fails", async () => {
