@@ -7,7 +7,10 @@ import { JournalIndex } from "../../../src/resume/journal/journal-index.ts";
 import { ROW, SortedRuns } from "../../../src/resume/journal/sorted-runs.ts";
 import { tempFolder } from "../../support/command.ts";
 
-const keyOf = (record: string) => createHash("md5").update(record).digest("latin1" as never);
+const keyOf = (record: string) =>
+  createHash("md5")
+    .update(record)
+    .digest("latin1" as never);
 
 /** A result's text is its record, and then its name. */
 function segmentOf(...results: string[]): Buffer {
