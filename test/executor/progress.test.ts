@@ -58,7 +58,7 @@ describe("the progress of a task whose few records are slow", () => {
     it(`follows the records that are done, for ${name}`, async () => {
       await rdd().count();
       const moving = reports.filter(({ taskMetrics }) => taskMetrics.recordsDone! % RECORDS > 0);
-      expect(moving).not.to.be.empty;
+      expect(moving).to.have.length.above(0);
       for (const { fraction, taskMetrics } of moving) {
         expect(fraction).to.be.closeTo(taskMetrics.recordsDone! / RECORDS, 0.1);
       }
@@ -87,7 +87,7 @@ describe("the progress of a task whose few records are slow", () => {
       const moving = reports.filter(
         ({ taskMetrics: { recordsDone } }) => recordsDone! > 1 && recordsDone! <= RECORDS + 2,
       );
-      expect(moving).not.to.be.empty;
+      expect(moving).to.have.length.above(0);
       for (const { fraction } of moving) expect(fraction).to.be.above(0).and.below(0.8);
     });
   }
@@ -99,7 +99,7 @@ describe("the progress of a task whose few records are slow", () => {
     sc.addSparkListener({ onTaskProgress: () => values.push(status.accumulators()[0].value) });
     const [seen, unnamed] = [sc.longAccumulator("seen"), sc.longAccumulator()];
     await busy(sc.range(0, RECORDS, 1, 1)).foreach(() => (seen.add(2), unnamed.add(1)));
-    expect(values.filter((value) => value > 0 && value < 2 * RECORDS)).not.to.be.empty;
+    expect(values.filter((value) => value > 0 && value < 2 * RECORDS)).to.have.length.above(0);
     expect(status.accumulators()).to.deep.equal([
       { id: seen.id, name: "seen", value: 2 * RECORDS },
     ]);
