@@ -350,7 +350,7 @@ describe("saving to S3", () => {
 
   it("leaves none of its small files if Ctrl-C comes while it stores them", async () => {
     const folder = await withOld();
-    await setRule({ fault: "500", match: "^PUT[^?]*part-[^?]*$", nth: 0 });
+    await setRule({ fault: "stall", match: "^PUT[^?]*part-[^?]*$", nth: 0 });
     const storing = nextFault();
     const { child, result } = startVonk([
       "eval",
