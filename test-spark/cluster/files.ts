@@ -57,15 +57,15 @@ export function describeFiles(app) {
 
     it("reads partitions, skips those that a filter rejects, and saves bad records", async () => {
       writeFiles(app.mounted, {
-        "days/day=1/a.jsonl": '{"n":1}\nno\n',
-        "days/day=2/a.jsonl": Buffer.from([0xff]),
+        "dated/day=1/a.jsonl": '{"n":1}\nno\n',
+        "dated/day=2/a.jsonl": Buffer.from([0xff]),
       });
       const onBadRecord = { saveTo: `${DATA}/bad` };
-      const first = app.sc.jsonLines(`${DATA}/days`, { onBadRecord }).filter((row) => row.day < 2);
+      const first = app.sc.jsonLines(`${DATA}/dated`, { onBadRecord }).filter((row) => row.day < 2);
       expect(await first.collect()).to.eql([{ n: 1, day: 1 }]);
       expect(await first.count()).to.equal(1);
       const bad = app.sc.jsonLines(`${DATA}/bad`).map(({ file, line, text }) => [file, line, text]);
-      expect(await bad.collect()).to.eql([[`${DATA}/days/day=1/a.jsonl`, 2, "no"]]);
+      expect(await bad.collect()).to.eql([[`${DATA}/dated/day=1/a.jsonl`, 2, "no"]]);
     });
 
     it("reads subfolders only when asked to", async () => {

@@ -57,8 +57,9 @@ export function describeOverwrites(app) {
         .saveAsTextFile(`faulty://${folder}/out`, { append: true, ...options });
 
     it("is saved, added to and replaced in part, with its types and permissions", async () => {
-      const out = join(app.mounted, "dataset");
-      const target = "viewfs://test/data/dataset";
+      const out = join(app.mounted, "lake/dataset");
+      writeFiles(app.mounted, { "lake/other": "" });
+      const target = "viewfs://test/data/lake/dataset";
       const save = (records, options) =>
         app.sc.parallelize(records, 2).saveAsParquet(target, { ...byK, ...options });
       await save(
@@ -91,7 +92,7 @@ export function describeOverwrites(app) {
         "_SUCCESS",
         "k=d/part-00001.parquet",
       ]);
-      expect(readdirSync(app.mounted).filter((name) => name.startsWith(".vonk"))).to.eql([]);
+      expect(readdirSync(dirname(out))).to.eql(["dataset", "other"]);
     });
 
     it("takes out the files that it has added when a rename fails", async () => {

@@ -178,4 +178,11 @@ describe("files in a job", () => {
     writeFileSync(path, "longer\n");
     expect((await failure(lines.count())).message).to.include("after the input was listed");
   });
+
+  it("saves Parquet after an action whose input could not be listed", async () => {
+    const folder = tempFolder();
+    await failure(sc.csv(join(folder, "missing")).collect());
+    await sc.parallelize([{ n: 1 }]).saveAsParquet(join(folder, "out"));
+    expect(await sc.parquet(join(folder, "out")).collect()).to.deep.equal([{ n: 1 }]);
+  });
 });

@@ -94,12 +94,13 @@ export class Action {
   /** `steps` follow the RDD's own, in the same pipeline. */
   prepare(lineage: Lineage, steps: readonly MeasuredStep[] = []): PreparedJob {
     const { engine, site } = this.call;
+    const last = steps.length > 0 ? withSteps(lineage, site, steps) : lineage;
+    const draft = engine.planner.draft(last, this.scope);
+    // Only now, so that an input that cannot be listed is not asked again by a later save.
     if (steps.every(({ step }) => keepsRecords(step))) {
       const inputs = [...engine.collectedInputs, ...lineage.fileInputs()];
       engine.collectedInputs = [...new Set(inputs)].slice(-MOST_COLLECTED_INPUTS);
     }
-    const last = steps.length > 0 ? withSteps(lineage, site, steps) : lineage;
-    const draft = engine.planner.draft(last, this.scope);
     return new PreparedJob(this, lineage, draft, engine.functions.captureClasses());
   }
 
