@@ -102,22 +102,17 @@ export class RunningTask implements Workspace {
   }
 
   operatorContext(partition: number, measured?: unknown): OperatorContext {
-    return {
-      task: this.context,
-      classes: this.classes,
-      partition,
-      measured,
-      sideOutput: this.sideOutput,
-    };
+    return { task: this.context, classes: this.classes, partition, measured };
   }
 
-  readonly sideOutput = (saveTo: string, key?: string): SideWriter => {
+  /** For a `saveTo` option. `key` names this work across attempts and actions. */
+  sideOutput(saveTo: string, key?: string): SideWriter {
     const { files = new FileSystems() } = this.host;
     const writer = new SideWriter(files, this.stage.sideFolders!.get(saveTo)!, saveTo, key);
     this.sideFiles.push(writer.report);
     this.onClose(() => writer.close());
     return writer;
-  };
+  }
 
   pipeline(source: Flow, callSite: string): Pipeline {
     return new Pipeline(source, callSite, this.blame);

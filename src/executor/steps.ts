@@ -2,6 +2,7 @@ import * as flowFunctions from "../operators/flow-functions.ts";
 import type { OperatorContext } from "../operators/context.ts";
 import * as recordFunctions from "../operators/record-functions.ts";
 import * as summaries from "../operators/summaries.ts";
+import type { Summary } from "../operators/summary.ts";
 import type { OutputSpec } from "../io/output.ts";
 import type { PlanNode } from "../plan/plan.ts";
 import { type Cursor, cursorOver, type Flow } from "../records/cursor.ts";
@@ -43,7 +44,7 @@ export function applyStep(
     case "partition":
       return applyPartitionFunction([input], step.name, context, args, callSite, task);
     case "summary": {
-      const operator = summaries[step.name] as Operator<summaries.Summary<unknown>>;
+      const operator = summaries[step.name] as Operator<Summary<unknown>>;
       const summary = operator(context, ...args);
       return drainInto("add", summary, () => [summary.result()]);
     }

@@ -106,15 +106,7 @@ export function wholeSplit<Options>(
   options: Options,
   maxRecordBytes = Infinity,
 ): Split<Options> {
-  const ignore = (): void => {};
-  const context: ReadContext = {
-    maxRecordBytes,
-    metrics: { bytesRead: 0, recordsRead: 0 },
-    progress: ignore,
-    warnOnce: ignore,
-    onClose: ignore,
-    skipped: ignore,
-  };
+  const context = quietContext(maxRecordBytes);
   const badRecords = new BadRecords({}, context);
   return { source, start: 0, end: source.size, options, context, badRecords };
 }
@@ -137,4 +129,17 @@ export function tooLarge(subject: string, maxBytes: number, advice = ""): SparkE
     `${subject} is larger than the limit of ${limit} for one record. ${advice}` +
       "If it really is that large, raise spark.vonk.maxRecordSize.",
   );
+}
+
+/** For reading that reports nothing to a task. */
+export function quietContext(maxRecordBytes: number): ReadContext {
+  const ignore = (): void => {};
+  return {
+    maxRecordBytes,
+    metrics: { bytesRead: 0, recordsRead: 0 },
+    progress: ignore,
+    warnOnce: ignore,
+    onClose: ignore,
+    skipped: ignore,
+  };
 }

@@ -3,7 +3,7 @@
  * readers' fast paths keep no places, and need not build the fields that only a message shows.
  */
 import { type Cursor, END, type Origin } from "../records/cursor.ts";
-import type { ReadContext, RecordReader, Split } from "./reader.ts";
+import { quietContext, type ReadContext, type RecordReader, type Split } from "./reader.ts";
 
 /** A huge compressed file must not hold up the error for minutes. */
 const MOST_MS = 5000;
@@ -17,18 +17,14 @@ export function originIn(split: Split, count: number, reopen: Reopen, isAsRead: 
     const releases: (() => void)[] = [];
     const deadline = performance.now() + MOST_MS;
     const { files, maxRecordBytes, isRecordLimitSet } = split.context;
-    const ignore = (): void => {};
     try {
       const [reader, records] = reopen({
+        ...quietContext(maxRecordBytes),
         files,
-        maxRecordBytes,
         isRecordLimitSet,
-        metrics: { bytesRead: 0, recordsRead: 0 },
         progress() {
           if (performance.now() > deadline) throw new Error("The search takes too long");
         },
-        warnOnce: ignore,
-        skipped: ignore,
         onClose: (release) => releases.push(release),
       });
       let record: unknown;

@@ -11,8 +11,6 @@ export interface OperatorContext {
   /** What the driver measured for this step before the job, if anything. */
   readonly measured: unknown;
   readonly classes: RecordClasses;
-  /** For the step's `saveTo`. `key` names this work across attempts and actions. */
-  sideOutput(saveTo: string, key: string): { add(json: string): void; finish(): void };
 }
 
 export interface FlowContext extends OperatorContext {

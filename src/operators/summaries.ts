@@ -11,7 +11,6 @@ import { seededRandom } from "./random.ts";
 import { addToSketch, emptySketch, type Sketch } from "./sketch.ts";
 import type { Summary } from "./summary.ts";
 
-export type { Summary };
 export { profileFields } from "./field-profiles.ts";
 export { cutIntervals } from "./radix-select.ts";
 
